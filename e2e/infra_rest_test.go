@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // restBodies is a good request for each tool's route.
@@ -230,7 +230,7 @@ func TestRESTAsksAboutASnapshotThatStrangersCannotRead(t *testing.T) {
 		if prompt := ollama.last(t).Text("prompt"); !strings.Contains(prompt, "targetPort: 8443\nEND DATA") {
 			t.Errorf("got %q", prompt)
 		}
-		stranger, key := serveAs(t, base), url.QueryEscape(string(gitops.FileRef("apps/basket/service.yaml").Key()))
+		stranger, key := serveAs(t, base), url.QueryEscape(string(evidence.FileRef("apps/basket/service.yaml").Key()))
 		for page, status := range map[string]int{
 			"/": 200, "/search?q=targetPort&pattern=targetPort": 200, "/raw?key=" + key: 400, "/log?key=" + key: 400,
 			"/healthz": 200, "/models": 401, "/search-repo": 401, "/api/tools/read_file_slice": 401,

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // kindFailed is the kind of an error that is not about evidence, such as a bad argument.
@@ -111,7 +111,7 @@ func (s *Server) writeFailure(v *visit, err error) {
 		}
 	case failure.Kind == providers.NotFound || failure.Kind == providers.NotInSnapshot:
 		status = http.StatusNotFound
-	case failure.Kind == providers.AccessDenied && failure.Provider == gitops.Provider:
+	case failure.Kind == providers.AccessDenied && failure.Provider == evidence.Provider:
 		// A withheld file is the caller's wrong choice, and no failure of a service.
 		status = http.StatusBadRequest
 	case failure.RetryAfterSeconds > 0:

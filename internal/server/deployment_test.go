@@ -6,23 +6,23 @@ import (
 	"testing"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func TestAStrangersEnvHasNoDeployment(t *testing.T) {
 	const build, file = providers.Key("azdo/acme/web/builds/1"), "plan.yaml"
 	source := testenv.Source{build: {Data: []byte("{}")}}
-	source.Put(gitops.FileRef(file), "text")
+	source.Put(evidence.FileRef(file), "text")
 	overview := &manifest.Overview{Checkout: &manifest.HeldCheckout{}, Gaps: []manifest.Gap{{Code: manifest.GapFetchFailed, Message: file}}}
 	env := &tools.Env{Source: source, Held: source, Catalog: source, Snapshot: overview, Checkout: tools.Checkout{Path: "repo"}}
 	withholdDeployment(env)
 	for _, source := range []providers.Source{env.Source, env.Held} {
-		_, denied := source.Open(t.Context(), gitops.FileRef(file).Key())
+		_, denied := source.Open(t.Context(), evidence.FileRef(file).Key())
 		if _, err := source.Open(t.Context(), build); err != nil || !providers.IsKind(denied, providers.AccessDenied) {
 			t.Errorf("the build gives %v, and the file %v", err, denied)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/hlx/hlx/internal/tools"
 )
 
-// evidence is what the server answers from: the live providers, or a snapshot.
-type evidence interface {
+// backend is what the server answers from: the live providers, or a snapshot.
+type backend interface {
 	// lease returns what a caller with some provider tokens sees. The caller releases it.
 	lease(own ownTokens) (*shared, error)
 	close()
@@ -17,7 +17,7 @@ type evidence interface {
 
 var errClosed = errors.New("the server is stopping")
 
-func openEvidence(options Options) (evidence, error) {
+func openEvidence(options Options) (backend, error) {
 	switch {
 	case options.Settings.Snapshot == "":
 		return openLive(options)

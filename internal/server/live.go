@@ -24,7 +24,7 @@ type liveEvidence struct {
 	connected *recent[*shared]
 }
 
-func openLive(options Options) (evidence, error) {
+func openLive(options Options) (backend, error) {
 	options.Settings.Served = true
 	providers, err := online.Connect(options.Settings, options.Getenv, options.Version)
 	if err != nil {

@@ -35,7 +35,7 @@ type replayEvidence struct {
 	current *shared
 }
 
-func openReplay(options Options) (evidence, error) {
+func openReplay(options Options) (backend, error) {
 	r := &replayEvidence{options: options}
 	path := options.Settings.Snapshot
 	if r.series, r.name = seriesOf(path); r.series != "" {

@@ -84,7 +84,7 @@ type Server struct {
 	// sawTokens stays set, so that losing the tokens' folder does not open the server.
 	sawTokens atomic.Bool
 	minClient release
-	evidence  evidence
+	evidence  backend
 	private   privatePaths
 	limiter   *limiter
 	audit     *auditLog

@@ -5,10 +5,10 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // withholdDeployment is for a stranger at a public dashboard, which is there to show builds. It is done in the Env so
@@ -33,8 +33,8 @@ func withholdDeployment(env *tools.Env) {
 type buildsSource struct{ source providers.Source }
 
 func (b buildsSource) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	if key.Provider() == gitops.Provider {
-		return nil, &providers.Error{Kind: providers.AccessDenied, Provider: gitops.Provider, Message: "a deployment is shown only to callers with a token"}
+	if key.Provider() == evidence.Provider {
+		return nil, &providers.Error{Kind: providers.AccessDenied, Provider: evidence.Provider, Message: "a deployment is shown only to callers with a token"}
 	}
 	return b.source.Open(ctx, key)
 }
@@ -44,7 +44,7 @@ type buildsCatalog struct{ catalog providers.Catalog }
 func (b buildsCatalog) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
 	return func(yield func(providers.Entry, error) bool) {
 		for entry, err := range b.catalog.List(ctx, prefix) {
-			if (err != nil || entry.Key.Provider() != gitops.Provider) && !yield(entry, err) {
+			if (err != nil || entry.Key.Provider() != evidence.Provider) && !yield(entry, err) {
 				return
 			}
 		}

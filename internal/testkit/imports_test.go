@@ -42,7 +42,7 @@ var importRules = []importRule{
 	{why: "text knows nothing of hlx", from: `/internal/text/.*|/internal/testkit/simci`, never: `/.*`},
 	{
 		why:  "a provider's readers do no I/O of their own, and know no other provider",
-		from: `/providers/(azdo|helix|github|folder|gitops)`, never: `net/http|os|/.*`, except: `/providers|/providers/helix|/internal/text/logtext`,
+		from: `/providers/(azdo|helix|github|folder)|/internal/gitops/evidence`, never: `net/http|os|/.*`, except: `/providers|/providers/helix|/internal/text/logtext`,
 	},
 	{why: "stored formats need only the vocabulary", from: `/manifest|/internal/storage/store`, never: `/.*`, except: `/providers`},
 	{why: "a snapshot stands alone", from: `/snapshot`, never: `/.*`, except: `/providers|/manifest|/internal/storage/store`},

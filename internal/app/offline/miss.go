@@ -9,8 +9,8 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -67,8 +67,8 @@ func (s source) shortfallOf(ctx context.Context, body providers.Body) *providers
 
 // resolve also knows the evidence of a checkout, which is no provider's run.
 func (s source) resolve(key providers.Key) (providers.Ref, error) {
-	if key.Under(gitops.Provider) {
-		return providers.Resolve(gitops.Classes(), key)
+	if key.Under(evidence.Provider) {
+		return providers.Resolve(evidence.Classes(), key)
 	}
 	resource, err := s.indexes.Resolve(key)
 	return resource.Ref, err
@@ -76,7 +76,7 @@ func (s source) resolve(key providers.Key) (providers.Ref, error) {
 
 // recovery returns the command that collects a resource, or nil.
 func (s source) recovery(ctx context.Context, ref providers.Ref) *providers.Recovery {
-	if ref.Key().Under(gitops.Provider) {
+	if ref.Key().Under(evidence.Provider) {
 		return s.checkoutRecovery(ref)
 	}
 	provider, _ := s.known.Of(ref.Key())

@@ -7,11 +7,11 @@ import (
 
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/gitops/checkout"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/programs"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Deployment is the live Source of every gitops key. It bypasses the cache: a checkout and a cluster change with no
@@ -51,12 +51,12 @@ func (d *Deployment) Checkout() tools.Checkout {
 
 // Open implements providers.Source.
 func (d *Deployment) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	ref, err := providers.Resolve(gitops.Classes(), key)
+	ref, err := providers.Resolve(evidence.Classes(), key)
 	if err != nil {
 		return nil, err
 	}
 	switch ref.Class {
-	case gitops.ClassTree, gitops.ClassFile, gitops.ClassChart, gitops.ClassKustomization:
+	case evidence.ClassTree, evidence.ClassFile, evidence.ClassChart, evidence.ClassKustomization:
 		if d.files == nil {
 			return nil, d.noFiles
 		}
@@ -72,7 +72,7 @@ type routed struct {
 
 // Open implements providers.Source.
 func (r routed) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	if key.Provider() == gitops.Provider {
+	if key.Provider() == evidence.Provider {
 		return r.deployment.Open(ctx, key)
 	}
 	return r.cache.Open(ctx, key)

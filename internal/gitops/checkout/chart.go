@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const maxReleaseNameBytes = 53
 
 func planChart(j *job) error {
-	render, err := gitops.RenderOf(j.ref)
+	render, err := evidence.RenderOf(j.ref)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func planChart(j *job) error {
 // Chart.yaml, since the name of a clone is no part of the repository.
 func (j *job) releaseName(chart string) string {
 	name := path.Base(chart)
-	if name == gitops.Root {
+	if name == evidence.Root {
 		var metadata struct{ Name string }
 		if documents, err := j.documents("Chart.yaml"); err == nil && len(documents) > 0 && documents[0].Decode(&metadata) == nil {
 			name = metadata.Name

@@ -6,13 +6,13 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Why a program may not be given a file that is in the checkout, as the end of a sentence that starts with its path.
 var (
-	errIgnored  = errors.New(gitops.Ignored)
+	errIgnored  = errors.New(evidence.Ignored)
 	errSkipped  = errors.New("is in a folder that is skipped")
 	errUnlisted = errors.New("is not in the checkout's list of files, as spelled")
 )
@@ -30,9 +30,9 @@ func (w *walk) ignore(name string, info fs.FileInfo) {
 		}
 	case info.IsDir() && !w.holdsFile(name):
 	case info.Mode().IsRegular() && w.isDependency(name):
-		w.entries = append(w.entries, &entry{File: gitops.File{Path: name, Withheld: gitops.Ignored}, info: info})
+		w.entries = append(w.entries, &entry{File: evidence.File{Path: name, Withheld: evidence.Ignored}, info: info})
 	default:
-		w.withhold(name, gitops.Ignored)
+		w.withhold(name, evidence.Ignored)
 	}
 }
 

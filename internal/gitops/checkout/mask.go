@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // inspect starts on a file that has changed, by learning what it says about the secrets of others.
@@ -40,7 +40,7 @@ func indexSecrets(c *scan) *secretmask.Index {
 
 // read fills in an entry, and returns its masked text.
 func (s *Source) read(d *disk, e *entry) []byte {
-	e.File = gitops.File{Path: e.Path}
+	e.File = evidence.File{Path: e.Path}
 	text, err := d.text(e.Path)
 	if err != nil {
 		// A failure to read may pass with no change to the file.
@@ -73,7 +73,7 @@ func (s *Source) scrub(text string, isYAML bool) (scrubbed string, count int) {
 }
 
 // maskOutput also masks the secrets of a rendering's inputs where a program has quoted or copied them.
-func (s *Source) maskOutput(j *job, output gitops.Output) (gitops.Output, error) {
+func (s *Source) maskOutput(j *job, output evidence.Output) (evidence.Output, error) {
 	for _, name := range j.inputs {
 		if text, err := j.text(name); err == nil {
 			j.known = append(j.known, secretmask.File(name, text, j.secrets.Hints(name)).Values...)
@@ -81,7 +81,7 @@ func (s *Source) maskOutput(j *job, output gitops.Output) (gitops.Output, error)
 	}
 	result := secretmask.Rendering(output.Stdout, j.known)
 	if result.Withheld != "" {
-		return gitops.Output{}, j.ref.Errorf(providers.InvalidResponse, "the rendering of %s %s", j.ref.Path, result.Withheld)
+		return evidence.Output{}, j.ref.Errorf(providers.InvalidResponse, "the rendering of %s %s", j.ref.Path, result.Withheld)
 	}
 	output.Stdout, _ = s.scrub(result.Text, true)
 	output.Stderr, _ = s.scrub(secretmask.Message(s.Relativize(output.Stderr), j.known), false)
@@ -90,14 +90,14 @@ func (s *Source) maskOutput(j *job, output gitops.Output) (gitops.Output, error)
 
 // MaskVariables masks, in what tofu or terraform printed, copies of the values that are masked in Terraform's files.
 // It takes those of the whole checkout, since a saved plan does not say which files it was made with.
-func (s *Source) MaskVariables(ctx context.Context, output gitops.Output) (gitops.Output, error) {
+func (s *Source) MaskVariables(ctx context.Context, output evidence.Output) (evidence.Output, error) {
 	current, err := s.scan(ctx)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	d, err := s.open()
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	defer d.Close()
 	var known []string

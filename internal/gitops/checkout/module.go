@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tfcheck"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // CheckModule refuses a run of tofu or terraform that could read a file outside the checkout, or show one that git
@@ -75,7 +75,7 @@ func (c *scan) checkFolderShown(d *disk, dir string, seen map[string]bool) error
 		return nil
 	}
 	seen[dir] = true
-	if dir == gitops.Root {
+	if dir == evidence.Root {
 		return errGitData
 	}
 	for _, file := range c.tree.Under(dir) {

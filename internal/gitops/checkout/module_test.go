@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tfcheck"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -51,7 +51,7 @@ func checkModules(t *testing.T, cases map[string]moduleCase) {
 			dir, err := r.Resolve("app")
 			must(t, err)
 			run := tfcheck.Run{Program: "tofu", Action: cmp.Or(c.action, "plan"), Dir: dir}
-			ref := gitops.ClassInfrastructure.Of(providers.Resource{Program: run.Program, Action: run.Action, Path: "app"})
+			ref := evidence.ClassInfrastructure.Of(providers.Resource{Program: run.Program, Action: run.Action, Path: "app"})
 			_, err = r.CheckModule(t.Context(), ref, run)
 			expectRefusal(t, err, c.says)
 			if err != nil && strings.Contains(err.Error(), filepath.Dir(r.dir)) {
@@ -213,6 +213,6 @@ func TestStateAndDataSourcesStayInTheCheckout(t *testing.T) {
 func TestFormattingFollowsNoLinkOutside(t *testing.T) {
 	for link, says := range map[string]string{"app/o.tf": "app/o.tf is a link", "app/a.tfvars": "a.tfvars", "app/o.tf.json": "", "app/README.md": ""} {
 		r := newRepository(t, files{"app/main.tf": "", "../out/main.tf": "", link: "-> ../../out/main.tf"})
-		expectRefusal(t, r.CheckFormatted(gitops.ClassInfrastructure.Of(providers.Resource{Program: "tofu", Action: "fmt", Path: "."})), says)
+		expectRefusal(t, r.CheckFormatted(evidence.ClassInfrastructure.Of(providers.Resource{Program: "tofu", Action: "fmt", Path: "."})), says)
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // overrides is the "helm" of an Argo CD source.
@@ -29,7 +29,7 @@ type overrides struct {
 }
 
 // addOverrides gives helm what Argo CD would. All of it is private.
-func (j *job) addOverrides(render gitops.Render, chart string) error {
+func (j *job) addOverrides(render evidence.Render, chart string) error {
 	file, err := j.input(render.OverridesFile)
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Why a path leads to nothing that may be read, as the end of a sentence that starts with it.
@@ -68,8 +68,8 @@ func (d *disk) within(end string) (string, error) {
 
 // Resolve returns where a file or folder of the checkout is on disk. It refuses one that lies outside it.
 func (s *Source) Resolve(given string) (string, error) {
-	ref := gitops.FileRef(given)
-	name, err := gitops.CleanPath(given)
+	ref := evidence.FileRef(given)
+	name, err := evidence.CleanPath(given)
 	if err != nil {
 		return "", ref.Errorf(providers.AccessDenied, "%v", err)
 	}
@@ -121,7 +121,7 @@ func withoutFolder(text, dir string) string {
 		case len(after) > 1 && os.IsPathSeparator(after[0]) && inName(after[1]):
 			after = after[1:]
 		default:
-			out.WriteString(gitops.Root)
+			out.WriteString(evidence.Root)
 		}
 		text = after
 	}
@@ -131,7 +131,7 @@ func inName(c byte) bool {
 	return c >= 0x80 || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.'
 }
 
-func treeRef() providers.Ref { return gitops.ClassTree.Of(providers.Resource{}) }
+func treeRef() providers.Ref { return evidence.ClassTree.Of(providers.Resource{}) }
 
 // cause drops the path from an error of the file system, since it is one of this machine.
 func cause(err error) error {

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // The limits of a rendering.
@@ -137,24 +137,24 @@ func (s *Source) renderOnce(ctx context.Context, j *job, plan planner) (body []b
 	}
 	// A change in a folder that is skipped would go unseen.
 	isWatched := !slices.ContainsFunc(j.inputs, func(name string) bool { return j.find(name) == nil })
-	if body, err = json.Marshal(output); err == nil && isWatched && output.Status != gitops.StatusTimeout {
+	if body, err = json.Marshal(output); err == nil && isWatched && output.Status != evidence.StatusTimeout {
 		s.renderings.put(j.state, j.ref.Key(), body)
 	}
 	return body, err
 }
 
-func (j *job) run(ctx context.Context) (gitops.Output, error) {
+func (j *job) run(ctx context.Context) (evidence.Output, error) {
 	select {
 	case programSlots() <- struct{}{}:
 		defer func() { <-programSlots() }()
 	case <-ctx.Done():
-		return gitops.Output{}, context.Cause(ctx)
+		return evidence.Output{}, context.Cause(ctx)
 	}
 	j.command.Dir, j.command.Timeout, j.command.MaxBytes = j.dir, RenderTimeout, MaxRenderBytes
 	if j.leavesOut {
 		scratch, err := j.stage()
 		if err != nil {
-			return gitops.Output{}, err
+			return evidence.Output{}, err
 		}
 		defer scratch.Remove() //nolint:errcheck // the next rendering sweeps a folder that resists
 		j.command.Dir = scratch.Path
@@ -168,7 +168,7 @@ func (j *job) run(ctx context.Context) (gitops.Output, error) {
 		return output, err
 	case output.Dropped > 0:
 		return output, j.ref.Errorf(providers.InvalidResponse, "%s renders to more than %d MiB; render a part of it", j.ref.Path, MaxRenderBytes>>20)
-	case output.Status != gitops.StatusOK:
+	case output.Status != evidence.StatusOK:
 		output.Stdout = "" // A part of a rendering would pass for the whole.
 	}
 	if j.leavesOut {
@@ -181,7 +181,7 @@ func (j *job) run(ctx context.Context) (gitops.Output, error) {
 // input returns where a path that a key names ends. It must be in the checkout, and neither ignored nor in a
 // folder that is skipped.
 func (j *job) input(given string) (string, error) {
-	name, err := gitops.CleanPath(given)
+	name, err := evidence.CleanPath(given)
 	if err != nil {
 		return "", j.ref.Errorf(providers.AccessDenied, "%v", err)
 	}
@@ -203,7 +203,7 @@ func (j *job) input(given string) (string, error) {
 
 // localPath is a path that no program takes for a flag, a URL or a chart in a registry.
 func localPath(name string) string {
-	if name == gitops.Root {
+	if name == evidence.Root {
 		return name
 	}
 	return "./" + name

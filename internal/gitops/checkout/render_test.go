@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func withChart(more files) files {
@@ -31,10 +31,10 @@ func withChart(more files) files {
 	return content
 }
 
-func chartRef() providers.Ref { return gitops.Render{Chart: "My_Chart"}.Ref() }
+func chartRef() providers.Ref { return evidence.Render{Chart: "My_Chart"}.Ref() }
 
 func kustomizationRef(dir string) providers.Ref {
-	return gitops.ClassKustomization.Of(providers.Resource{Path: dir})
+	return evidence.ClassKustomization.Of(providers.Resource{Path: dir})
 }
 
 // unvisited returns the address of a server that no rendering may ask.
@@ -63,8 +63,8 @@ func TestChart(t *testing.T) {
 	if strings.Contains(output.Stdout, "Pod") {
 		t.Error("a test hook was rendered")
 	}
-	r.renders(gitops.Render{Chart: "My_Chart", ValueFiles: []string{"a,b.yaml", "-"}, Release: "r", Namespace: "n"}.Ref(), "at: n/r", `"a":"first","b":"second","c":"chart"`)
-	repository{New(r.path("My_Chart"), nil), t}.renders(gitops.Render{Chart: "."}.Ref(), "at: default/web")
+	r.renders(evidence.Render{Chart: "My_Chart", ValueFiles: []string{"a,b.yaml", "-"}, Release: "r", Namespace: "n"}.Ref(), "at: n/r", `"a":"first","b":"second","c":"chart"`)
+	repository{New(r.path("My_Chart"), nil), t}.renders(evidence.Render{Chart: "."}.Ref(), "at: default/web")
 }
 
 func TestArgoOverrides(t *testing.T) {
@@ -92,7 +92,7 @@ helm: {fileParameters: [{name: a, path: ../../outside}]}
 broken: [
 `}))
 	at := func(line int) providers.Ref {
-		return gitops.Render{Chart: "My_Chart", ValueFiles: []string{"v.yaml"}, OverridesFile: "app.yaml", OverridesLine: line}.Ref()
+		return evidence.Render{Chart: "My_Chart", ValueFiles: []string{"v.yaml"}, OverridesFile: "app.yaml", OverridesLine: line}.Ref()
 	}
 	output := r.renders(at(2), `{"a":"file","b":"values","c":"x,y","d":"1","e":[1,2],"f":"noted"}`)
 	if last := output.Argv[len(output.Argv)-1]; last != "--values=./v.yaml" {
@@ -114,7 +114,7 @@ func TestAChartThatFailsQuotesNoSecret(t *testing.T) {
 		{"My_Chart/values.yaml": "seed: !!int PLANTED\n"},
 		{"My_Chart/values.schema.json": `{"properties": {"seed": {"pattern": "^a$"}}}`},
 	} {
-		if output := newRepository(t, withChart(broken)).output(chartRef()); output.Status != gitops.StatusError || output.Stdout != "" || output.Stderr == "" {
+		if output := newRepository(t, withChart(broken)).output(chartRef()); output.Status != evidence.StatusError || output.Stdout != "" || output.Stderr == "" {
 			t.Errorf("%v: %+v", broken, output)
 		}
 	}
@@ -133,9 +133,9 @@ func TestAChartStaysInTheRepository(t *testing.T) {
 	for file, kind := range map[string]providers.Kind{
 		"../outside": providers.AccessDenied, "out.yaml": providers.AccessDenied, r.path("../outside"): providers.AccessDenied, unvisited(t) + "/v.yaml": providers.NotFound,
 	} {
-		r.refuses(gitops.Render{Chart: "My_Chart", ValueFiles: []string{file}}.Ref(), kind, "repository")
+		r.refuses(evidence.Render{Chart: "My_Chart", ValueFiles: []string{file}}.Ref(), kind, "repository")
 	}
-	r.refuses(gitops.Render{Chart: "My_Chart/templates"}.Ref(), providers.NotFound, "no Chart.yaml")
+	r.refuses(evidence.Render{Chart: "My_Chart/templates"}.Ref(), providers.NotFound, "no Chart.yaml")
 }
 
 func packaged(t *testing.T, content files) string {
@@ -220,7 +220,7 @@ patchesStrategicMerge:
 		"resources: [nameless.yaml]",
 	} {
 		r.write(files{"prod/kustomization.yaml": broken, "prod/nameless.yaml": "kind: Secret\nstringData: {a: PLANTED}\n"})
-		if output := r.output(kustomizationRef("prod")); output.Status != gitops.StatusError || output.Stderr == "" {
+		if output := r.output(kustomizationRef("prod")); output.Status != evidence.StatusError || output.Stderr == "" {
 			t.Errorf("%s: %+v", broken, output)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // entry is a line of the tree, with what tells whether it still holds. It does not change once its scan has ended.
 type entry struct {
-	gitops.File
+	evidence.File
 	// info is nil for anything but a regular file that hlx or helm may read.
 	info fs.FileInfo
 	// settled says that the file is unchanged for as long as its info is.
@@ -44,7 +44,7 @@ type scan struct {
 	number  int64
 	ended   time.Time
 	entries []*entry
-	tree    gitops.Tree
+	tree    evidence.Tree
 	body    []byte
 	secrets *secretmask.Index
 	// state changes with any file, even where the tree does not: a secret's value, a packaged chart.
@@ -94,7 +94,7 @@ func (s *Source) fill(ctx context.Context, next, previous *scan) error {
 		return err
 	}
 	var changed, kept []*entry
-	next.tree.Files = make([]gitops.File, len(next.entries))
+	next.tree.Files = make([]evidence.File, len(next.entries))
 	for i, listed := range next.entries {
 		if next.tree.Files[i] = listed.File; listed.info == nil || listed.IsIgnored() {
 			continue

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Source is one checkout. It is safe for concurrent use.
@@ -49,17 +49,17 @@ func (s *Source) Fetch(ctx context.Context, ref providers.Ref) (providers.Body, 
 
 func (s *Source) fetch(ctx context.Context, ref providers.Ref) ([]byte, error) {
 	switch ref.Class {
-	case gitops.ClassTree:
+	case evidence.ClassTree:
 		current, err := s.scan(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return current.body, nil
-	case gitops.ClassFile:
+	case evidence.ClassFile:
 		return s.file(ctx, ref)
-	case gitops.ClassChart:
+	case evidence.ClassChart:
 		return s.rendering(ctx, ref, planChart)
-	case gitops.ClassKustomization:
+	case evidence.ClassKustomization:
 		return s.rendering(ctx, ref, planKustomization)
 	}
 	return nil, fmt.Errorf("%.200q is not a resource of a checkout", ref.Key())

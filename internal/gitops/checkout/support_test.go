@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // files maps paths to texts. A text that starts with "-> " makes a link.
@@ -57,11 +57,11 @@ func (r repository) age(names ...string) {
 	}
 }
 
-func (r repository) tree() gitops.Tree {
+func (r repository) tree() evidence.Tree {
 	r.t.Helper()
 	body, err := r.Fetch(r.t.Context(), treeRef())
 	must(r.t, err)
-	tree, err := providers.DecodeBody[gitops.Tree](body, treeRef())
+	tree, err := providers.DecodeBody[evidence.Tree](body, treeRef())
 	must(r.t, err)
 	tree.Digest = body.Entry().Digest
 	return tree
@@ -69,16 +69,16 @@ func (r repository) tree() gitops.Tree {
 
 func (r repository) text(name string) string {
 	r.t.Helper()
-	text, err := r.fetch(r.t.Context(), gitops.FileRef(name))
+	text, err := r.fetch(r.t.Context(), evidence.FileRef(name))
 	must(r.t, err)
 	return string(text)
 }
 
-func (r repository) output(ref providers.Ref) gitops.Output {
+func (r repository) output(ref providers.Ref) evidence.Output {
 	r.t.Helper()
 	body, err := r.Fetch(r.t.Context(), ref)
 	must(r.t, err)
-	output, err := providers.DecodeBody[gitops.Output](body, ref)
+	output, err := providers.DecodeBody[evidence.Output](body, ref)
 	must(r.t, err)
 	if whole := strings.Join(output.Argv, " ") + output.Stdout + output.Stderr; strings.Contains(whole, filepath.Dir(r.dir)) || strings.Contains(whole, "PLANTED") {
 		r.t.Errorf("a path of this machine or a secret is in\n%s", whole)
@@ -86,11 +86,11 @@ func (r repository) output(ref providers.Ref) gitops.Output {
 	return output
 }
 
-func (r repository) renders(ref providers.Ref, parts ...string) gitops.Output {
+func (r repository) renders(ref providers.Ref, parts ...string) evidence.Output {
 	r.t.Helper()
 	output := r.output(ref)
 	for _, part := range parts {
-		if output.Status != gitops.StatusOK || !strings.Contains(output.Stdout, part) {
+		if output.Status != evidence.StatusOK || !strings.Contains(output.Stdout, part) {
 			r.t.Errorf("no %q in %+v", part, output)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func TestLocate(t *testing.T) {
@@ -66,14 +66,14 @@ func TestTreeListsAndWithholds(t *testing.T) {
 		if file, _ := tree.Find(name); !strings.Contains(file.Withheld, says) || file.Digest != "" {
 			t.Errorf("%s: %+v", name, file)
 		}
-		r.refuses(gitops.FileRef(name), providers.AccessDenied, says)
+		r.refuses(evidence.FileRef(name), providers.AccessDenied, says)
 	}
 	if in, _ := tree.Find("in"); in.Link != "a" || tree.Follow("hop") != "a/b.yaml" || len(tree.Files) != len(withheld)+4 {
 		t.Errorf("%+v", tree.Files)
 	}
-	r.refuses(gitops.FileRef("a/node_modules/x/y"), providers.AccessDenied, "skipped")
+	r.refuses(evidence.FileRef("a/node_modules/x/y"), providers.AccessDenied, "skipped")
 	for _, name := range []string{".git/config", "../outside", "a/../a.yaml", "in/b.yaml", "hop", "a", r.path("a.yaml")} {
-		r.refuses(gitops.FileRef(name), providers.NotFound, "")
+		r.refuses(evidence.FileRef(name), providers.NotFound, "")
 	}
 }
 
@@ -86,7 +86,7 @@ func TestTheTreeDescribesTheMaskedText(t *testing.T) {
 	r := newRepository(t, content)
 	r.scrubber = scrub.New(scrub.Options{KeepSecretShapes: true})
 	for _, file := range r.tree().Files {
-		body, err := r.Fetch(t.Context(), gitops.FileRef(file.Path))
+		body, err := r.Fetch(t.Context(), evidence.FileRef(file.Path))
 		must(t, err)
 		if r.text(file.Path) != masked || body.Entry().Digest != file.Digest || body.Entry().Size != file.Size || file.Masked != 1 {
 			t.Errorf("%+v has %q", file, r.text(file.Path))
@@ -129,7 +129,7 @@ func TestEveryCallSeesChanges(t *testing.T) {
 	r.write(files{"c/d": ""})
 	isNew("an addition")
 	must(t, os.Remove(r.path("a")))
-	r.refuses(gitops.FileRef("a"), providers.NotFound, "no file")
+	r.refuses(evidence.FileRef("a"), providers.NotFound, "no file")
 	isNew("a deletion")
 }
 
@@ -168,7 +168,7 @@ func TestAnEditMakesAnotherFileSecret(t *testing.T) {
 	if tree := r.tree(); tree.Under("c")[2].Masked != 1 || r.text("c/values.yaml") != "seed: \"***\"\n" {
 		t.Errorf("%+v", tree)
 	}
-	r.refuses(gitops.FileRef("data"), providers.AccessDenied, "value of a Secret")
+	r.refuses(evidence.FileRef("data"), providers.AccessDenied, "value of a Secret")
 	must(t, os.RemoveAll(r.path("c/templates")))
 	must(t, os.Remove(r.path("kustomization.yaml")))
 	if r.tree().Digest != before {
@@ -181,7 +181,7 @@ func TestCallersThatWaitShareAScan(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 16 {
 		callers.Go(func() {
-			if _, err := r.fetch(t.Context(), gitops.FileRef("a")); err != nil {
+			if _, err := r.fetch(t.Context(), evidence.FileRef("a")); err != nil {
 				t.Error(err)
 			}
 		})

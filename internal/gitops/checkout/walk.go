@@ -13,9 +13,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/gitignore"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // The limits of a checkout.
@@ -40,7 +40,7 @@ func (d *disk) list(ctx context.Context, limit int) ([]*entry, error) {
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), ignoresUnknown(err))
 	}
-	if err := w.folder(ctx, gitops.Root, rules); err != nil {
+	if err := w.folder(ctx, evidence.Root, rules); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(w.entries, func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
@@ -54,14 +54,14 @@ func (w *walk) folder(ctx context.Context, dir string, rules *gitignore.Rules) e
 		return context.Cause(ctx)
 	case w.seen > w.limit:
 		return treeRef().Errorf(providers.InvalidResponse, "the checkout has more than %d files and folders; set REPO_PATH to the folder that holds the deployment", w.limit)
-	case err != nil && dir == gitops.Root:
+	case err != nil && dir == evidence.Root:
 		return treeRef().Errorf(kindOf(err), "the checkout's folder cannot be listed: %v", cause(err))
 	case errors.Is(err, fs.ErrNotExist):
 		return nil // It was deleted since its parent was listed.
 	case err != nil:
 		w.withhold(dir, fmt.Sprintf("is a folder that cannot be listed: %v", cause(err)))
 		return nil
-	case dir != gitops.Root && isSnapshot(children):
+	case dir != evidence.Root && isSnapshot(children):
 		w.withhold(dir, "is an hlx snapshot, which is skipped")
 		return nil
 	}
@@ -116,7 +116,7 @@ func (w *walk) add(name string, child fs.DirEntry, rules *gitignore.Rules) (ente
 	case !fitsInKey(name):
 		w.withhold(name, "has a path that is too long")
 	default:
-		w.entries = append(w.entries, &entry{File: gitops.File{Path: name}, info: info})
+		w.entries = append(w.entries, &entry{File: evidence.File{Path: name}, info: info})
 	}
 	return false
 }
@@ -128,19 +128,19 @@ func (w *walk) link(name string) {
 	case !utf8.ValidString(end):
 		w.withhold(name, "is a link to a name that is not valid UTF-8")
 	default:
-		w.entries = append(w.entries, &entry{File: gitops.File{Path: name, Link: end}})
+		w.entries = append(w.entries, &entry{File: evidence.File{Path: name, Link: end}})
 	}
 }
 
 func (w *walk) withhold(name, reason string) {
-	w.entries = append(w.entries, &entry{File: gitops.File{Path: name, Withheld: reason}})
+	w.entries = append(w.entries, &entry{File: evidence.File{Path: name, Withheld: reason}})
 }
 
 func unreadable(err error) string { return fmt.Sprintf("cannot be read: %v", cause(err)) }
 
 func fitsInKey(name string) bool {
 	const mostBytesPerEscape = 4
-	return len(name)*mostBytesPerEscape < providers.MaxKeyBytes || len(gitops.FileRef(name).Key()) <= providers.MaxKeyBytes
+	return len(name)*mostBytesPerEscape < providers.MaxKeyBytes || len(evidence.FileRef(name).Key()) <= providers.MaxKeyBytes
 }
 
 // isGitData holds for a file too, which is what a worktree or a submodule has.

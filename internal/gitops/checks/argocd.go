@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func checkApplication(s subject) {
@@ -95,7 +95,7 @@ func checkValueFiles(s subject, spec, source *kube.Node) {
 		case from == nil && strings.HasPrefix(name, "$") && !hasAny(ref, "$ARGOCD_", "{"):
 			s.report(Error, entry, "its value file %s names a ref that none of its sources has; they have %s", name, list(textsOf(spec.Select("sources.*.ref")))).also(Helm)
 		case from == nil || source.True("helm", "ignoreMissingValueFiles") || from == source && !s.graph.Has(path.Clean(strings.TrimLeft(source.Text("path"), "/"))):
-		case own || from != source && from.Get("chart") == nil && s.graph.NearestPath(path.Dir(name)) != "" && path.Dir(name) != gitops.Root:
+		case own || from != source && from.Get("chart") == nil && s.graph.NearestPath(path.Dir(name)) != "" && path.Dir(name) != evidence.Root:
 			s.needPath(entry, "value file", name, from).also(Helm)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // checkSourcePath judges the folder that an Application deploys, or says that it could not.
@@ -21,7 +21,7 @@ func checkSourcePath(s subject, source *kube.Node) {
 		s.needPath(at, "path", name, source)
 	case plainly:
 		checkSourceFolder(s, source, s.graph.Tree().Follow(name))
-	case name == gitops.Root || len(s.graph.Tree().Files) == 0:
+	case name == evidence.Root || len(s.graph.Tree().Files) == 0:
 	case !s.graph.Has(name):
 		s.reportForeign(at, name, source.Text("repoURL"), s.graph.HasStrays())
 	case s.Unit.Form != kube.Text:
@@ -40,7 +40,7 @@ func (s subject) reportForeign(at *kube.Node, name, source string, suspect bool)
 }
 
 func (s subject) pathHint(name string) string {
-	if _, err := gitops.CleanPath(name); err == nil {
+	if _, err := evidence.CleanPath(name); err == nil {
 		if near := s.graph.NearestPath(name); near != "" {
 			return "; did you mean " + near + "?"
 		}
@@ -61,7 +61,7 @@ func checkSourceFolder(s subject, source *kube.Node, dir string) {
 		return
 	}
 	const remedy = "Argo CD reads subfolders only with directory.recurse"
-	if !slices.ContainsFunc(s.graph.Tree().Under(dir), func(file gitops.File) bool { return path.Dir(file.Path) == dir && isManifest(file.Path) }) {
+	if !slices.ContainsFunc(s.graph.Tree().Under(dir), func(file evidence.File) bool { return path.Dir(file.Path) == dir && isManifest(file.Path) }) {
 		s.report(Warning, at, "its path %s holds no manifest, chart or kustomization, so it deploys nothing unless a plugin makes it; %s", dir, remedy)
 	} else if left := s.graph.LeftBelow(dir); len(left) > 0 {
 		s.report(Info, at, "it does not deploy the manifests in %s, since %s", list(left), remedy)
@@ -88,7 +88,7 @@ func checkFluxPath(s subject) {
 		return
 	}
 	shared := slices.ContainsFunc(s.kinds[s.Kind], func(other *kube.Object) bool {
-		return other.IsFlux() && other.Text("spec", "sourceRef", "name") == source.Text("name") && other.FluxPath() != gitops.Root && s.graph.Has(other.FluxPath())
+		return other.IsFlux() && other.Text("spec", "sourceRef", "name") == source.Text("name") && other.FluxPath() != evidence.Root && s.graph.Has(other.FluxPath())
 	})
 	suspect := source.Text("kind") == "GitRepository" && (shared || source.Text("name") == kube.FluxBootstrap || s.pathHint(name) != "")
 	s.reportForeign(s.Nearest("spec", "path"), name, source.Text("kind")+" "+source.Text("name"), suspect)

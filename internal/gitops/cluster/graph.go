@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // The actions of a Graph. GraphStatus runs nothing.
@@ -32,9 +32,9 @@ type Graph struct {
 	Source, Target, Node string
 }
 
-// GraphOutput is the body under gitops.ClassGraph. Its Output has no Argv if nothing was run.
+// GraphOutput is the body under evidence.ClassGraph. Its Output has no Argv if nothing was run.
 type GraphOutput struct {
-	gitops.Output
+	evidence.Output
 	GraphExists bool `json:"graphExists"`
 	// Bin is the program as it was configured, and ResolvedBin where it was found.
 	Bin         string `json:"bin"`
@@ -79,7 +79,7 @@ func (g Graph) Ref() (providers.Ref, error) {
 			return providers.Ref{}, fmt.Errorf("%.80q cannot be passed to graphify; it must not be empty, start with - like a flag, or hold a NUL", operand)
 		}
 	}
-	return withinKeyLimit(gitops.ClassGraph.Of(providers.Resource{Action: g.Action, Query: encodeQuery(options)}))
+	return withinKeyLimit(evidence.ClassGraph.Of(providers.Resource{Action: g.Action, Query: encodeQuery(options)}))
 }
 
 // GraphOf is the inverse of Graph.Ref.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // The programs of an Infrastructure.
@@ -37,7 +37,7 @@ type Infrastructure struct {
 
 // Ref returns the resource that holds the action's output.
 func (i Infrastructure) Ref() (providers.Ref, error) {
-	folder, folderErr := gitops.CleanPath(i.Path)
+	folder, folderErr := evidence.CleanPath(i.Path)
 	varFile, varErr := cleanOptionalPath(i.VarFile)
 	planFile, planErr := cleanOptionalPath(i.PlanFile)
 	i.Path, i.VarFile, i.PlanFile = folder, varFile, planFile
@@ -45,7 +45,7 @@ func (i Infrastructure) Ref() (providers.Ref, error) {
 		return providers.Ref{}, err
 	}
 	query := encodeQuery(map[string]string{"var_file": i.VarFile, "target": i.Target, "plan_file": i.PlanFile})
-	return withinKeyLimit(gitops.ClassInfrastructure.Of(providers.Resource{Program: i.Program, Action: i.Action, Path: i.Path, Query: query}))
+	return withinKeyLimit(evidence.ClassInfrastructure.Of(providers.Resource{Program: i.Program, Action: i.Action, Path: i.Path, Query: query}))
 }
 
 // InfrastructureOf is the inverse of Infrastructure.Ref.
@@ -65,7 +65,7 @@ func (i Infrastructure) checkOptions() error {
 	taken := Infrastructure{Program: i.Program, Action: i.Action, Path: i.Path}
 	switch i.Action {
 	case ActionVersion:
-		taken.Path = gitops.Root
+		taken.Path = evidence.Root
 	case ActionFormat:
 	case ActionValidate:
 		if i.Program == OpenTofu {
@@ -94,5 +94,5 @@ func cleanOptionalPath(given string) (string, error) {
 	if given == "" {
 		return "", nil
 	}
-	return gitops.CleanPath(given)
+	return evidence.CleanPath(given)
 }

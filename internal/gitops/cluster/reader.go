@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Failure is a reader's error when the program ran and did not succeed. That run is evidence, held under the key.
-type Failure struct{ Output gitops.Output }
+type Failure struct{ Output evidence.Output }
 
 func (f *Failure) Error() string { return WhyFailed(f.Output) }
 
@@ -27,7 +27,7 @@ func AsFailure(err error) *Failure {
 const maxReasonRunes = 500
 
 // WhyFailed says in one line why a run did not succeed. Programs put that last.
-func WhyFailed(output gitops.Output) string {
+func WhyFailed(output evidence.Output) string {
 	program := "the program"
 	if len(output.Argv) > 0 {
 		program = output.Argv[0]
@@ -42,13 +42,13 @@ func WhyFailed(output gitops.Output) string {
 }
 
 // Read decodes the JSON that a program printed. Its error is a *Failure or the Source's.
-func Read[T any](ctx context.Context, source providers.Source, ref providers.Ref) (T, gitops.Output, error) {
+func Read[T any](ctx context.Context, source providers.Source, ref providers.Ref) (T, evidence.Output, error) {
 	var value T
-	output, err := gitops.Run(ctx, source, ref)
+	output, err := evidence.Run(ctx, source, ref)
 	if err != nil {
 		return value, output, err
 	}
-	if output.Status != gitops.StatusOK {
+	if output.Status != evidence.StatusOK {
 		return value, output, &Failure{output}
 	}
 	if err := json.Unmarshal([]byte(output.Stdout), &value); err != nil {

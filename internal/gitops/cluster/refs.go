@@ -8,37 +8,37 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // ContextRef names kubectl's current context.
-func ContextRef() providers.Ref { return gitops.ClassContext.Of(providers.Resource{}) }
+func ContextRef() providers.Ref { return evidence.ClassContext.Of(providers.Resource{}) }
 
 // NamespacesRef names the list of namespaces.
-func NamespacesRef() providers.Ref { return gitops.ClassNamespaces.Of(providers.Resource{}) }
+func NamespacesRef() providers.Ref { return evidence.ClassNamespaces.Of(providers.Resource{}) }
 
-// ObjectsRef names every object of one of gitops.ObjectTypes in a namespace.
+// ObjectsRef names every object of one of evidence.ObjectTypes in a namespace.
 func ObjectsRef(objectType, namespace string) (providers.Ref, error) {
-	if !slices.Contains(gitops.ObjectTypes(), objectType) {
-		return providers.Ref{}, fmt.Errorf("%.80q is not a type that hlx lists; those are %s", objectType, strings.Join(gitops.ObjectTypes(), ", "))
+	if !slices.Contains(evidence.ObjectTypes(), objectType) {
+		return providers.Ref{}, fmt.Errorf("%.80q is not a type that hlx lists; those are %s", objectType, strings.Join(evidence.ObjectTypes(), ", "))
 	}
-	return gitops.ClassObjects.Of(providers.Resource{ObjectType: objectType, Namespace: namespace}), CheckNamespace(namespace)
+	return evidence.ClassObjects.Of(providers.Resource{ObjectType: objectType, Namespace: namespace}), CheckNamespace(namespace)
 }
 
 // DescriptionRef names what kubectl describe says of a pod.
 func DescriptionRef(namespace, pod string) (providers.Ref, error) {
-	return podRef(gitops.ClassPodDescription, namespace, pod, "")
+	return podRef(evidence.ClassPodDescription, namespace, pod, "")
 }
 
 // LogRef names a container's log. An empty container leaves the choice to kubectl.
 func LogRef(namespace, pod, container string) (providers.Ref, error) {
-	return podRef(gitops.ClassLog, namespace, pod, container)
+	return podRef(evidence.ClassLog, namespace, pod, container)
 }
 
 // PreviousLogRef names the log of a container's run before its last restart.
 func PreviousLogRef(namespace, pod, container string) (providers.Ref, error) {
-	return podRef(gitops.ClassPreviousLog, namespace, pod, container)
+	return podRef(evidence.ClassPreviousLog, namespace, pod, container)
 }
 
 func podRef(class *providers.Class, namespace, pod, container string) (providers.Ref, error) {
@@ -55,22 +55,22 @@ func ApplicationRef(name string) (providers.Ref, error) {
 	if namespace, bare, qualified := strings.Cut(name, "/"); qualified {
 		err = cmp.Or(CheckNamespace(namespace), checkSubdomain("an application", bare))
 	}
-	return gitops.ClassApplication.Of(providers.Resource{Name: name}), err
+	return evidence.ClassApplication.Of(providers.Resource{Name: name}), err
 }
 
 // Check refuses a resource that no constructor here would have returned, as one parsed from a key can be.
 func Check(ref providers.Ref) error {
 	var err error
 	switch ref.Class {
-	case gitops.ClassObjects:
+	case evidence.ClassObjects:
 		_, err = ObjectsRef(ref.ObjectType, ref.Namespace)
-	case gitops.ClassPodDescription, gitops.ClassLog, gitops.ClassPreviousLog:
+	case evidence.ClassPodDescription, evidence.ClassLog, evidence.ClassPreviousLog:
 		_, err = podRef(ref.Class, ref.Namespace, ref.Name, ref.Container)
-	case gitops.ClassApplication:
+	case evidence.ClassApplication:
 		_, err = ApplicationRef(ref.Name)
-	case gitops.ClassInfrastructure:
+	case evidence.ClassInfrastructure:
 		_, err = InfrastructureOf(ref)
-	case gitops.ClassGraph:
+	case evidence.ClassGraph:
 		_, err = GraphOf(ref)
 	}
 	return err

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // maskedInFiles counts the masks in the checkout's files, whichever rule made them.
@@ -23,11 +23,11 @@ func (c *collection) account(ctx context.Context, started time.Time) (*manifest.
 	m := &manifest.Manifest{Header: manifest.Header{
 		SchemaVersion: 1, Kind: manifest.KindGitOps, ManifestID: fmt.Sprintf("%x", id), HlxVersion: c.Version,
 		GeneratedAt: providers.Time{Time: started}, CompletedAt: providers.Time{Time: time.Now()},
-		Command: manifest.Command{Name: "hlx collect gitops", Argv: c.Argv}, Source: &manifest.Source{Provider: gitops.Provider},
+		Command: manifest.Command{Name: "hlx collect gitops", Argv: c.Argv}, Source: &manifest.Source{Provider: evidence.Provider},
 		Auth: manifest.Auth{}, Holdings: manifest.Holdings{Checkout: &c.held}, Redaction: c.redaction(),
 	}}
 	for key, taken := range c.spool.all() {
-		ref, err := providers.Resolve(gitops.Classes(), key)
+		ref, err := providers.Resolve(evidence.Classes(), key)
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func (c *collection) redaction() manifest.Redaction {
 
 func attemptOf(ref providers.Ref, taken *taking) manifest.Attempt {
 	attempt := manifest.Attempt{
-		ID: string(ref.Key()), Phase: ref.Key().Segments()[1], Provider: gitops.Provider, Operation: ref.Class.Operation,
+		ID: string(ref.Key()), Phase: ref.Key().Segments()[1], Provider: evidence.Provider, Operation: ref.Class.Operation,
 		Resource: ref.Resource, CacheKey: ref.Key(), AttemptCount: 1, DurationMs: taken.finished.Sub(taken.started).Milliseconds(),
 		StartedAt: providers.Time{Time: taken.started}, FinishedAt: providers.Time{Time: taken.finished},
 	}
@@ -81,36 +81,36 @@ func (c *collection) shortfall(ctx context.Context, ref providers.Ref, attempt m
 	if attempt.Outcome == manifest.RecordedFailure && !attempt.Required {
 		return ""
 	}
-	isRendering := ref.Class == gitops.ClassChart || ref.Class == gitops.ClassKustomization
-	if isRendering && attempt.Outcome == manifest.RecordedFailure && strings.Contains(attempt.Error.Message, gitops.Ignored) {
+	isRendering := ref.Class == evidence.ClassChart || ref.Class == evidence.ClassKustomization
+	if isRendering && attempt.Outcome == manifest.RecordedFailure && strings.Contains(attempt.Error.Message, evidence.Ignored) {
 		return "" // What git ignores is withheld on purpose, and collecting again would not bring it.
 	}
 	if attempt.Error != nil {
 		return fmt.Sprintf("%s: %s", describe(ref), attempt.Error.Message)
 	}
-	if ref.Class == gitops.ClassTree || ref.Class == gitops.ClassFile || ref.Class == gitops.ClassPrograms {
+	if ref.Class == evidence.ClassTree || ref.Class == evidence.ClassFile || ref.Class == evidence.ClassPrograms {
 		return ""
 	}
-	output, err := gitops.Run(ctx, c.spool, ref)
+	output, err := evidence.Run(ctx, c.spool, ref)
 	switch {
 	case err != nil:
 		return err.Error()
-	case output.Status == gitops.StatusTimeout:
-	case output.Status == gitops.StatusOK || !attempt.Required || c.isAnswer(ref, output):
+	case output.Status == evidence.StatusTimeout:
+	case output.Status == evidence.StatusOK || !attempt.Required || c.isAnswer(ref, output):
 		return ""
 	}
 	return fmt.Sprintf("%s: %s", describe(ref), cluster.WhyFailed(output))
 }
 
 // isAnswer reports whether a program's refusal tells all that there is to know.
-func (c *collection) isAnswer(ref providers.Ref, output gitops.Output) bool {
+func (c *collection) isAnswer(ref providers.Ref, output evidence.Output) bool {
 	switch ref.Class {
-	case gitops.ClassChart, gitops.ClassKustomization, gitops.ClassInfrastructure:
+	case evidence.ClassChart, evidence.ClassKustomization, evidence.ClassInfrastructure:
 		return true
-	case gitops.ClassObjects:
+	case evidence.ClassObjects:
 		// A cluster without the Gateway API has no gateways.
 		return strings.Contains(output.Stderr, "doesn't have a resource type")
-	case gitops.ClassNamespaces:
+	case evidence.ClassNamespaces:
 		return !c.AllNamespaces && isForbidden(&cluster.Failure{Output: output})
 	}
 	return false

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // takeCluster stops at the first sign that there is no cluster to ask, where each further run would wait for its deadline.
@@ -35,7 +35,7 @@ func (c *collection) takeCluster(ctx context.Context, graph *kube.Graph) {
 	c.held.Namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	var lists refList
 	for _, namespace := range c.held.Namespaces {
-		for _, objectType := range gitops.ObjectTypes() {
+		for _, objectType := range evidence.ObjectTypes() {
 			lists.add(cluster.ObjectsRef(objectType, namespace))
 		}
 	}
@@ -126,7 +126,7 @@ func (c *collection) takeApplications(ctx context.Context, graph *kube.Graph) {
 	if len(refs) == 0 {
 		return
 	}
-	if first, err := gitops.Run(ctx, c.spool, refs[0]); err == nil && first.Status == gitops.StatusTimeout && len(refs) > 1 {
+	if first, err := evidence.Run(ctx, c.spool, refs[0]); err == nil && first.Status == evidence.StatusTimeout && len(refs) > 1 {
 		c.declare(manifest.GapFetchSkipped, "Argo CD did not answer, so it was not asked about %d more applications", len(refs)-1)
 		return
 	}

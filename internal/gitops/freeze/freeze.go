@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -54,8 +54,8 @@ type Job struct {
 type collection struct {
 	Job
 	spool    *spool
-	checkout *gitops.Checkout
-	programs gitops.Programs
+	checkout *evidence.Checkout
+	programs evidence.Programs
 	held     manifest.HeldCheckout
 	// mayFail holds the keys whose refusal is expected.
 	mayFail map[providers.Key]bool
@@ -103,7 +103,7 @@ func (j Job) check() (included []providers.Ref, err error) {
 		}
 	}
 	for _, key := range j.IncludeKeys {
-		ref, err := providers.Resolve(gitops.Classes(), key)
+		ref, err := providers.Resolve(evidence.Classes(), key)
 		if err != nil {
 			return nil, fmt.Errorf("--include-key: %w; copy it from a not_in_snapshot error", err)
 		}

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // guarded is what Job.Ask reads. An agent chose those calls, so they reach a cluster or run the checkout's code only
@@ -16,7 +16,7 @@ type guarded struct{ *collection }
 
 // Open implements providers.Source.
 func (g guarded) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	ref, err := providers.Resolve(gitops.Classes(), key)
+	ref, err := providers.Resolve(evidence.Classes(), key)
 	if err != nil {
 		return nil, err
 	}

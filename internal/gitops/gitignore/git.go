@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -53,16 +53,16 @@ func askGit(ctx context.Context, top, dir string) (listing, error) {
 		return nil, errNoAnswer
 	case err != nil:
 		return nil, err
-	case output.Status == gitops.StatusTimeout, output.Dropped > 0:
+	case output.Status == evidence.StatusTimeout, output.Dropped > 0:
 		return nil, errors.New("git ls-files took too long, or listed too much")
-	case output.Status != gitops.StatusOK:
+	case output.Status != evidence.StatusOK:
 		return nil, fmt.Errorf("git ls-files failed: %.300s", strings.ReplaceAll(strings.TrimSpace(output.Stderr), top, "."))
 	}
 	return parseListing(output.Stdout)
 }
 
-func isNoRepository(output gitops.Output) bool {
-	return output.Status == gitops.StatusError &&
+func isNoRepository(output evidence.Output) bool {
+	return output.Status == evidence.StatusError &&
 		(strings.Contains(output.Stderr, "not a git repository") || strings.Contains(output.Stderr, "gitfile"))
 }
 

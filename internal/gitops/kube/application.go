@@ -7,7 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // ApplicationSpec returns the spec of an Argo CD Application or of an ApplicationSet's template. ok is false for any
@@ -48,13 +48,13 @@ func (g *Graph) Owns(source *Node) (plainly, maybe bool) {
 
 // fit is 1 for a path that the repository has, 0 if it has the folder above or a path much like it, and else -1.
 func (g *Graph) fit(given string) int {
-	name, err := gitops.CleanPath(strings.TrimLeft(given, "/"))
+	name, err := evidence.CleanPath(strings.TrimLeft(given, "/"))
 	switch {
 	case err != nil:
 		return -1
 	case g.Has(name):
 		return 1
-	case path.Dir(name) != gitops.Root && g.Has(path.Dir(name)), g.NearestPath(name) != "":
+	case path.Dir(name) != evidence.Root && g.Has(path.Dir(name)), g.NearestPath(name) != "":
 		return 0
 	}
 	return -1
@@ -62,7 +62,7 @@ func (g *Graph) fit(given string) int {
 
 // NearestPath returns the path that one which the repository lacks may have been meant for, or "".
 func (g *Graph) NearestPath(name string) string {
-	if name == gitops.Root || g.Has(name) {
+	if name == evidence.Root || g.Has(name) {
 		return name
 	}
 	dir := g.NearestPath(path.Dir(name))
@@ -86,7 +86,7 @@ func (g *Graph) learnAddresses() {
 	vote := func(source *Node, name string) {
 		address := Address(source.Text("repoURL"))
 		fit := 0
-		if name = path.Clean(name); name != gitops.Root && !IsPlaceholder(name) {
+		if name = path.Clean(name); name != evidence.Root && !IsPlaceholder(name) {
 			fit = g.fit(name)
 		}
 		votes[address], found[address] = votes[address]+fit, found[address] || fit > 0

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // ChartFile is the file that makes a folder a chart.
@@ -49,7 +49,7 @@ func (c *Chart) isValues(name string) bool {
 	return path.Dir(name) == c.Dir && isYAML(name) && strings.HasPrefix(strings.ToLower(path.Base(name)), "values")
 }
 
-func findCharts(tree *gitops.Tree) map[string]*Chart {
+func findCharts(tree *evidence.Tree) map[string]*Chart {
 	charts := map[string]*Chart{}
 	for _, file := range tree.Files {
 		if path.Base(file.Path) == ChartFile && !file.IsIgnored() {
@@ -61,7 +61,7 @@ func findCharts(tree *gitops.Tree) map[string]*Chart {
 
 // chartOf returns the innermost chart that holds a file, or nil.
 func (l *loader) chartOf(name string) *Chart {
-	for name != gitops.Root {
+	for name != evidence.Root {
 		if name = path.Dir(name); l.charts[name] != nil {
 			return l.charts[name]
 		}
@@ -119,17 +119,17 @@ func (l *loader) planCharts() {
 		if isSubchart || chart.Manifest.Text("type") == "library" {
 			continue
 		}
-		l.planChart(gitops.Render{Chart: dir}, "")
+		l.planChart(evidence.Render{Chart: dir}, "")
 		for _, file := range l.checkout.Under(dir) {
 			if chart.isValues(file.Path) && file.Path != chart.Defaults.File && !file.IsIgnored() {
-				l.planChart(gitops.Render{Chart: dir, ValueFiles: []string{file.Path}}, "")
+				l.planChart(evidence.Render{Chart: dir, ValueFiles: []string{file.Path}}, "")
 			}
 		}
 	}
 }
 
 // planChart queues a rendering. by names what deploys it so, if anything does.
-func (l *loader) planChart(render gitops.Render, by string, inline ...Layer) *Unit {
+func (l *loader) planChart(render evidence.Render, by string, inline ...Layer) *Unit {
 	return l.plan(render.Ref(), func() *Unit {
 		unit := &Unit{Form: Helm, Path: render.Chart, Chart: l.charts[render.Chart], render: render, floats: render.Namespace == ""}
 		l.describe(unit.Chart)
@@ -150,7 +150,7 @@ func (l *loader) fillChart(unit *Unit, result outcome) {
 	switch {
 	case result.unavailable != "":
 		l.report(Problem{File: unit.Chart.file(), Message: "was not rendered: " + result.unavailable, Rendering: unit.Rendering, Cause: Unread, Unit: unit})
-	case result.Status != gitops.StatusOK:
+	case result.Status != evidence.StatusOK:
 		l.report(chartProblem(unit, result.Stderr))
 	default:
 		l.renderedObjects(unit, result, unit.Chart.file(), func(object *Object, source string) {
@@ -188,7 +188,7 @@ func (c *Chart) dependency(name string) Place {
 }
 
 // ReadRendering makes a unit of what Helm printed for a chart, and returns it with its problems.
-func ReadRendering(ctx context.Context, checkout *gitops.Checkout, render gitops.Render, output gitops.Output) (*Unit, []Problem, error) {
+func ReadRendering(ctx context.Context, checkout *evidence.Checkout, render evidence.Render, output evidence.Output) (*Unit, []Problem, error) {
 	l := newLoader(ctx, checkout)
 	l.charts[render.Chart] = &Chart{Dir: render.Chart}
 	unit := l.planChart(render, "")

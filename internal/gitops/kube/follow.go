@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // follow marks or queues what Applications and Flux Kustomizations deploy.
@@ -45,7 +45,7 @@ func (o *Object) FluxPath() string { return path.Clean(strings.TrimLeft(o.Text("
 func (l *loader) followFlux(spec *Node, dir string) {
 	// The top folder is in every source, so it takes more to show that this one is meant.
 	source := spec.Get("sourceRef")
-	if dir == gitops.Root && source.Text("name") != FluxBootstrap && (source.Text("kind") != "GitRepository" || l.kustomizations[dir] == nil) {
+	if dir == evidence.Root && source.Text("name") != FluxBootstrap && (source.Text("kind") != "GitRepository" || l.kustomizations[dir] == nil) {
 		return
 	}
 	for _, unit := range l.unitsAt(dir, true) {
@@ -63,7 +63,7 @@ func (l *loader) unitsAt(dir string, recurse bool) (units []*Unit) {
 		return []*Unit{l.planKustomization(k)}
 	}
 	for _, unit := range l.graph.Units {
-		if unit.Form == Folder && (unit.Path == dir || recurse && (dir == gitops.Root || strings.HasPrefix(unit.Path, dir+"/"))) {
+		if unit.Form == Folder && (unit.Path == dir || recurse && (dir == evidence.Root || strings.HasPrefix(unit.Path, dir+"/"))) {
 			units = append(units, unit)
 		}
 	}
@@ -83,13 +83,13 @@ func (l *loader) followSource(app *Object, spec, source *Node) {
 	}
 	// The top folder is in every repository, so it tells nothing of which one is meant.
 	plainly, _ := l.graph.Owns(source)
-	if given == "" || !plainly && (dir != gitops.Root || source.Get("chart") != nil || len(l.graph.own) > 1) {
+	if given == "" || !plainly && (dir != evidence.Root || source.Get("chart") != nil || len(l.graph.own) > 1) {
 		return
 	}
 	namespace := literal(spec.Text("destination", "namespace"))
 	if chart := l.charts[dir]; chart != nil && l.kustomizations[dir] == nil {
 		chart.overridden[""] = chart.overridden[""] || source.Get("helm") != nil
-		l.followChart(app, spec, source, gitops.Render{Chart: dir, Namespace: cmp.Or(literal(source.Text("helm", "namespace")), namespace)})
+		l.followChart(app, spec, source, evidence.Render{Chart: dir, Namespace: cmp.Or(literal(source.Text("helm", "namespace")), namespace)})
 		return
 	}
 	for _, unit := range l.unitsAt(dir, source.True("directory", "recurse")) {
@@ -112,7 +112,7 @@ func literal(text string) string {
 	return text
 }
 
-func (l *loader) followChart(app *Object, spec, source *Node, render gitops.Render) {
+func (l *loader) followChart(app *Object, spec, source *Node, render evidence.Render) {
 	helm, doubt := source.Get("helm"), ""
 	if render.Release = literal(helm.Text("releaseName")); render.Release == "" && app.Is("Application") {
 		render.Release = literal(app.Name)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // Graph is the objects of one state of a repository. Its zero value is an empty repository.
@@ -16,7 +16,7 @@ type Graph struct {
 	// Problems are what could not be read or rendered.
 	Problems []Problem
 
-	tree gitops.Tree
+	tree evidence.Tree
 	// own holds the addresses by which Applications name this repository.
 	own map[string]bool
 }
@@ -52,7 +52,7 @@ type Unit struct {
 	Chart     *Chart
 	Overrides []Layer
 
-	render gitops.Render
+	render evidence.Render
 	build  *build
 	// floats marks a chart that is rendered for no namespace in particular.
 	floats bool
@@ -157,4 +157,4 @@ func (g *Graph) LeftBelow(dir string) (left []string) {
 }
 
 // Tree returns the repository's files.
-func (g *Graph) Tree() *gitops.Tree { return &g.tree }
+func (g *Graph) Tree() *evidence.Tree { return &g.tree }

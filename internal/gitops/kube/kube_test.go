@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/kube/kubetest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func describe(objects []*kube.Object, problems []kube.Problem) string {
@@ -96,7 +96,7 @@ spec:
 		"base/kustomization.yaml": "resources: [pod.yaml]", "base/pod.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: p}}",
 		"over/kustomization.yaml": "namespace: dev\nresources: [../base]\npatches: [{path: patch.yaml}]", "over/patch.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: p}}",
 	}
-	source := files.Source(t, gitops.File{Path: "z.yaml", Withheld: "is too long"})
+	source := files.Source(t, evidence.File{Path: "z.yaml", Withheld: "is too long"})
 	first, second := &recorder{Source: source}, &recorder{Source: source}
 	graph := kubetest.Load(t, first)
 	kubetest.Load(t, second)
@@ -105,8 +105,8 @@ spec:
 		t.Errorf("asked for %v, and then %v", first.keys, second.keys)
 	}
 	want := []providers.Key{
-		gitops.Render{Chart: "chart"}.Ref().Key(), gitops.Render{Chart: "chart", ValueFiles: []string{"chart/values-a.yaml"}}.Ref().Key(),
-		gitops.Render{
+		evidence.Render{Chart: "chart"}.Ref().Key(), evidence.Render{Chart: "chart", ValueFiles: []string{"chart/values-a.yaml"}}.Ref().Key(),
+		evidence.Render{
 			Chart: "chart", ValueFiles: []string{"chart/values-a.yaml", "env/b.yaml"}, Release: "live", Namespace: "prod", OverridesFile: "apps.yaml", OverridesLine: 10,
 		}.Ref().Key(),
 		"gitops/kustomize/base", "gitops/kustomize/over",
@@ -172,7 +172,7 @@ func TestHelmsErrorsAreLocated(t *testing.T) {
 		{"Error: execution error at (web/templates/b.yaml:2:3): no", "c/templates/b.yaml:2", kube.Unread},
 	} {
 		source := files.Source(t)
-		kubetest.Put(t, source, gitops.Render{Chart: "c"}.Ref(), gitops.Output{Status: gitops.StatusError, Stderr: c.stderr})
+		kubetest.Put(t, source, evidence.Render{Chart: "c"}.Ref(), evidence.Output{Status: evidence.StatusError, Stderr: c.stderr})
 		problems := kubetest.Load(t, source).Problems
 		if got := describe(nil, problems); got != "!"+c.want || problems[0].Cause != c.cause {
 			t.Errorf("%s: got %+v, want %s", c.stderr, problems, c.want)
@@ -184,7 +184,7 @@ func TestKustomizesErrorLosesItsLogPrefix(t *testing.T) {
 	const said = "loading KV pairs: env source files: [s.env]: no such file"
 	for _, stderr := range []string{"error: " + said, `E0101 10:00:00.1 7 run.go:72] "command failed" err="` + said + `"`} {
 		source := kubetest.Files{"k/kustomization.yaml": "secretGenerator: [{name: s, envs: [s.env]}]", "k/s.env": "P=***"}.Source(t)
-		kubetest.Put(t, source, gitops.ClassKustomization.Of(providers.Resource{Path: "k"}), gitops.Output{Status: gitops.StatusError, Stderr: stderr})
+		kubetest.Put(t, source, evidence.ClassKustomization.Of(providers.Resource{Path: "k"}), evidence.Output{Status: evidence.StatusError, Stderr: stderr})
 		got := kubetest.Load(t, source).Problems[0].Message
 		if !strings.Contains(got, said) || strings.Contains(got, "run.go") {
 			t.Errorf("got %q", got)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // maxTakenIn bounds the bases and resources that all kustomizations take in, since sharing multiplies them.
@@ -52,14 +52,14 @@ func isKustomization(name string) bool {
 }
 
 func (l *loader) underKustomization(dir string) bool {
-	for l.kustomizations[dir] == nil && dir != gitops.Root {
+	for l.kustomizations[dir] == nil && dir != evidence.Root {
 		dir = path.Dir(dir)
 	}
 	return l.kustomizations[dir] != nil
 }
 
 // planKustomizations queues those that no other takes in.
-func (l *loader) planKustomizations(files []gitops.File) {
+func (l *loader) planKustomizations(files []evidence.File) {
 	var all []*kustomization
 	for _, file := range files {
 		if dir := path.Dir(file.Path); isKustomization(file.Path) && !l.isTemplate(file.Path) && l.kustomizations[dir] == nil {
@@ -85,7 +85,7 @@ func (l *loader) planKustomizations(files []gitops.File) {
 }
 
 func (l *loader) planKustomization(k *kustomization) *Unit {
-	return l.plan(gitops.ClassKustomization.Of(providers.Resource{Path: k.dir}), func() *Unit {
+	return l.plan(evidence.ClassKustomization.Of(providers.Resource{Path: k.dir}), func() *Unit {
 		return &Unit{Form: Kustomize, Path: k.dir, Rendering: "kustomize " + k.dir, build: l.walk(k)}
 	})
 }
@@ -162,7 +162,7 @@ func (l *loader) listed(b *build, k *kustomization, entry *Node, given string) s
 		return name
 	}
 	host, _, nested := strings.Cut(given, "/")
-	if _, err := gitops.CleanPath(name); err != nil || strings.Contains(given, ":") || nested && strings.Contains(strings.Trim(host, "."), ".") {
+	if _, err := evidence.CleanPath(name); err != nil || strings.Contains(given, ":") || nested && strings.Contains(strings.Trim(host, "."), ".") {
 		b.foreign = true
 	} else if given != "" {
 		b.fault(k, entry, fmt.Sprintf("lists %s, which the repository does not have", name))

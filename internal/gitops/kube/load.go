@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -37,7 +37,7 @@ type loader struct {
 	rendered, renderedBytes, takenIn int
 }
 
-func newLoader(ctx context.Context, checkout *gitops.Checkout) *loader {
+func newLoader(ctx context.Context, checkout *evidence.Checkout) *loader {
 	return &loader{
 		reader: newReader(ctx, checkout), graph: &Graph{tree: checkout.Tree}, charts: findCharts(&checkout.Tree),
 		kustomizations: map[string]*kustomization{}, consumed: map[string]bool{}, planned: map[providers.Key]*Unit{},
@@ -46,9 +46,9 @@ func newLoader(ctx context.Context, checkout *gitops.Checkout) *loader {
 
 // Load reads every manifest and renders every chart and kustomization. What it asks of the Source depends on nothing
 // but the Source's answers. Evidence that is missing is one of the graph's Problems, and not an error.
-func Load(ctx context.Context, checkout *gitops.Checkout) (*Graph, error) {
+func Load(ctx context.Context, checkout *evidence.Checkout) (*Graph, error) {
 	l := newLoader(ctx, checkout)
-	files := slices.DeleteFunc(slices.Clone(checkout.Files), func(file gitops.File) bool {
+	files := slices.DeleteFunc(slices.Clone(checkout.Files), func(file evidence.File) bool {
 		wanted := isYAML(file.Path) || isKustomization(file.Path) || l.isTemplate(file.Path) || extension(file.Path) == ".json" && file.Withheld == ""
 		return !wanted || file.Link != ""
 	})
@@ -70,7 +70,7 @@ func Load(ctx context.Context, checkout *gitops.Checkout) (*Graph, error) {
 }
 
 // addPlain reports the problems of every file, and makes a unit of each folder's objects that nothing else consumes.
-func (l *loader) addPlain(files []gitops.File) {
+func (l *loader) addPlain(files []evidence.File) {
 	folders := map[string]*Unit{}
 	for _, file := range files {
 		objects := l.objectsOf(file.Path)
@@ -134,12 +134,12 @@ func (u *Unit) ref() providers.Ref {
 	if u.Form == Helm {
 		return u.render.Ref()
 	}
-	return gitops.ClassKustomization.Of(providers.Resource{Path: u.Path})
+	return evidence.ClassKustomization.Of(providers.Resource{Path: u.Path})
 }
 
 // outcome is what came of asking for a rendering.
 type outcome struct {
-	gitops.Output
+	evidence.Output
 	documents []Document
 	// unavailable says why the program gave no verdict, if it gave none.
 	unavailable string
@@ -176,7 +176,7 @@ func (l *loader) renderPending(tooDeep bool) {
 }
 
 func (l *loader) run(unit *Unit) (outcome, error) {
-	output, err := gitops.Run(l.ctx, l.checkout.Source, unit.ref())
+	output, err := evidence.Run(l.ctx, l.checkout.Source, unit.ref())
 	if err != nil {
 		reason, err := evidenceFailure(err)
 		return outcome{unavailable: reason}, err
@@ -184,9 +184,9 @@ func (l *loader) run(unit *Unit) (outcome, error) {
 	return outcomeOf(output), nil
 }
 
-func outcomeOf(output gitops.Output) outcome {
+func outcomeOf(output evidence.Output) outcome {
 	switch {
-	case output.Status == gitops.StatusTimeout:
+	case output.Status == evidence.StatusTimeout:
 		return outcome{Output: output, unavailable: "the rendering ran out of time"}
 	case output.Dropped > 0:
 		return outcome{Output: output, unavailable: "the rendering is too long"}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 func (l *loader) fillKustomization(unit *Unit, result outcome) {
 	file := l.kustomizations[unit.Path].file
-	if result.unavailable == "" && result.Status == gitops.StatusOK {
+	if result.unavailable == "" && result.Status == evidence.StatusOK {
 		byKind := map[string][]resource{}
 		for _, resource := range unit.build.resources {
 			byKind[resource.Kind] = append(byKind[resource.Kind], resource)

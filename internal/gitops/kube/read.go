@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -71,18 +71,18 @@ func (c content) root() *Node {
 // reader reads each file once. A failure that is not the evidence's own is kept in err, and ends the load.
 type reader struct {
 	ctx      context.Context
-	checkout *gitops.Checkout
+	checkout *evidence.Checkout
 	files    map[string]content
 	bytes    int64
 	err      error
 }
 
-func newReader(ctx context.Context, checkout *gitops.Checkout) *reader {
+func newReader(ctx context.Context, checkout *evidence.Checkout) *reader {
 	return &reader{ctx: ctx, checkout: checkout, files: map[string]content{}}
 }
 
 // readAll reads files side by side. Those for which raw is true are not parsed.
-func (r *reader) readAll(files []gitops.File, raw func(name string) bool) {
+func (r *reader) readAll(files []evidence.File, raw func(name string) bool) {
 	contents := make([]content, len(files))
 	var group errgroup.Group
 	group.SetLimit(readers)
@@ -113,7 +113,7 @@ func (r *reader) keep(err error) {
 	}
 }
 
-func (r *reader) read(file gitops.File, raw bool) (content, error) {
+func (r *reader) read(file evidence.File, raw bool) (content, error) {
 	if err := r.ctx.Err(); err != nil {
 		return content{}, err
 	}
@@ -133,7 +133,7 @@ func (r *reader) read(file gitops.File, raw bool) (content, error) {
 // evidenceFailure returns the message of a Source's failure, which is the same live and replayed, or else the error.
 func evidenceFailure(err error) (string, error) {
 	failure := providers.AsError(err)
-	if failure == nil || gitops.IsDamage(err) {
+	if failure == nil || evidence.IsDamage(err) {
 		return "", err
 	}
 	return failure.Message, nil
@@ -147,7 +147,7 @@ func (r *reader) file(name string, raw bool) content {
 		if !found {
 			return content{unread: "the repository has no such file"}
 		}
-		r.readAll([]gitops.File{file}, func(string) bool { return raw })
+		r.readAll([]evidence.File{file}, func(string) bool { return raw })
 	}
 	return r.files[name]
 }

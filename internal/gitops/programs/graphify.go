@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 func (s *Source) graph(ctx context.Context, ref providers.Ref) (cluster.GraphOutput, error) {
@@ -24,7 +24,7 @@ func (s *Source) graph(ctx context.Context, ref providers.Ref) (cluster.GraphOut
 	if err != nil {
 		return cluster.GraphOutput{}, err
 	}
-	result := cluster.GraphOutput{Output: gitops.Output{Argv: []string{}, Status: gitops.StatusOK}, Bin: s.GraphifyBin, ResolvedBin: program}
+	result := cluster.GraphOutput{Output: evidence.Output{Argv: []string{}, Status: evidence.StatusOK}, Bin: s.GraphifyBin, ResolvedBin: program}
 	if result.GraphExists, err = s.hasGraph(); err != nil || !result.GraphExists || graph.Action == cluster.GraphStatus {
 		return result, err
 	}

@@ -10,16 +10,16 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/internal/gitops/tfcheck"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
-func (s *Source) infrastructure(ctx context.Context, ref providers.Ref) (gitops.Output, error) {
+func (s *Source) infrastructure(ctx context.Context, ref providers.Ref) (evidence.Output, error) {
 	action, err := cluster.InfrastructureOf(ref)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	command := runner.Command{Program: action.Program, Env: infrastructureEnv(action), Timeout: s.limits.local, MaxBytes: s.limits.textBytes}
 	if action.Action == cluster.ActionVersion {
@@ -30,38 +30,38 @@ func (s *Source) infrastructure(ctx context.Context, ref providers.Ref) (gitops.
 		command.Timeout = s.limits.plan
 	}
 	if command.Dir, err = s.moduleFolder(ref, action); err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	run := tfcheck.Run{Program: action.Program, Action: action.Action, Dir: command.Dir}
 	if command.Args, err = s.infrastructureArgs(ref, action, &run); err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	if action.Action != cluster.ActionFormat {
 		return s.evaluate(ctx, ref, command, run)
 	}
 	if err := s.Checkout.CheckFormatted(ref); err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	return s.runMasked(ctx, command)
 }
 
 // evaluate runs an action that evaluates the configuration, if all that it would read may be shown.
-func (s *Source) evaluate(ctx context.Context, ref providers.Ref, command runner.Command, run tfcheck.Run) (gitops.Output, error) {
+func (s *Source) evaluate(ctx context.Context, ref providers.Ref, command runner.Command, run tfcheck.Run) (evidence.Output, error) {
 	verdict, err := s.Checkout.CheckModule(ctx, ref, run)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	output, err := s.runMasked(ctx, command)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	if err := verdict.Confirm(output.Stderr); err != nil {
-		return gitops.Output{}, ref.Errorf(providers.AccessDenied, "what %s printed in %s is withheld: %v", ref.Program, ref.Path, err)
+		return evidence.Output{}, ref.Errorf(providers.AccessDenied, "what %s printed in %s is withheld: %v", ref.Program, ref.Path, err)
 	}
 	return s.Checkout.MaskVariables(ctx, output)
 }
 
-func (s *Source) runMasked(ctx context.Context, command runner.Command) (gitops.Output, error) {
+func (s *Source) runMasked(ctx context.Context, command runner.Command) (evidence.Output, error) {
 	output, err := s.run(ctx, command)
 	output.Stdout, output.Stderr = maskInfrastructure(output.Stdout), maskInfrastructure(output.Stderr)
 	return output, err

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const kubectl = "kubectl"
@@ -21,11 +21,11 @@ func (s *Source) kubectl(args ...runner.Arg) runner.Command {
 
 // currentContext reads the kubeconfig alone. Without a context and its server, any other command would try port 8080
 // of this machine.
-func (s *Source) currentContext(ctx context.Context) (cluster.Context, gitops.Output, error) {
+func (s *Source) currentContext(ctx context.Context) (cluster.Context, evidence.Output, error) {
 	output, err := s.run(ctx, s.kubectl(runner.Fixed("config", "view", "--minify", "--output=json")))
 	printed := output.Stdout
 	output.Stdout = ""
-	if err != nil || output.Status == gitops.StatusTimeout {
+	if err != nil || output.Status == evidence.StatusTimeout {
 		return cluster.Context{}, output, err
 	}
 	current, usable := contextIn(printed)
@@ -52,21 +52,21 @@ func contextIn(minified string) (current cluster.Context, usable bool) {
 	return cluster.Context{Name: only.Name, Namespace: cmp.Or(only.Context.Namespace, "default")}, config.Clusters[0].Cluster.Server != ""
 }
 
-func (s *Source) askCluster(ctx context.Context, ref providers.Ref) (gitops.Output, error) {
+func (s *Source) askCluster(ctx context.Context, ref providers.Ref) (evidence.Output, error) {
 	current, output, err := s.currentContext(ctx)
-	if err != nil || output.Status != gitops.StatusOK {
+	if err != nil || output.Status != evidence.StatusOK {
 		return output, err
 	}
 	// Naming the context puts in the evidence which cluster answered.
 	command := s.kubectl(append(kubectlArgs(ref), runner.Option("--namespace", ref.Namespace), runner.Option("--context", current.Name))...)
-	if ref.Class == gitops.ClassNamespaces || ref.Class == gitops.ClassObjects {
+	if ref.Class == evidence.ClassNamespaces || ref.Class == evidence.ClassObjects {
 		return s.runDocument(ctx, command, maskList)
 	}
 	output, err = s.run(ctx, command)
 	if err != nil {
 		return output, err
 	}
-	if ref.Class != gitops.ClassPodDescription {
+	if ref.Class != evidence.ClassPodDescription {
 		return maskLog(output), nil
 	}
 	if output.Dropped > 0 {
@@ -77,7 +77,7 @@ func (s *Source) askCluster(ctx context.Context, ref providers.Ref) (gitops.Outp
 }
 
 // maskLog masks the Secrets that a program has logged whole, whose keys may have any name.
-func maskLog(output gitops.Output) gitops.Output {
+func maskLog(output evidence.Output) evidence.Output {
 	result := secretmask.Prose(output.Stdout)
 	if result.Withheld != "" {
 		return refused(output, "the log quotes a Secret and %s", result.Withheld)
@@ -88,15 +88,15 @@ func maskLog(output gitops.Output) gitops.Output {
 
 func kubectlArgs(ref providers.Ref) []runner.Arg {
 	switch ref.Class {
-	case gitops.ClassNamespaces:
+	case evidence.ClassNamespaces:
 		return []runner.Arg{runner.Fixed("get", "namespaces", "--output=json")}
-	case gitops.ClassObjects:
+	case evidence.ClassObjects:
 		return []runner.Arg{runner.Fixed("get"), runner.Value(qualified(ref.ObjectType)), runner.Fixed("--output=json")}
-	case gitops.ClassPodDescription:
+	case evidence.ClassPodDescription:
 		return []runner.Arg{runner.Fixed("describe", "pod"), runner.Value(ref.Name)}
 	}
 	args := []runner.Arg{runner.Fixed("logs"), runner.Value(ref.Name), runner.Option("--container", ref.Container)}
-	if ref.Class == gitops.ClassPreviousLog {
+	if ref.Class == evidence.ClassPreviousLog {
 		args = append(args, runner.Fixed("--previous"))
 	}
 	return args

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 type limits struct {
@@ -22,7 +22,7 @@ func defaultLimits() limits {
 }
 
 // run returns a program's scrubbed output.
-func (s *Source) run(ctx context.Context, command runner.Command) (gitops.Output, error) {
+func (s *Source) run(ctx context.Context, command runner.Command) (evidence.Output, error) {
 	output, err := runner.Run(ctx, command)
 	if err != nil {
 		return output, err
@@ -38,17 +38,17 @@ func (s *Source) run(ctx context.Context, command runner.Command) (gitops.Output
 			output.Stdout = s.Checkout.Relativize(output.Stdout)
 		}
 	}
-	if output.Status == gitops.StatusTimeout {
+	if output.Status == evidence.StatusTimeout {
 		output = noted(output, "it was stopped at its deadline of %.0f s", command.Timeout.Seconds())
 	}
 	return output, nil
 }
 
 // runDocument runs a program that prints JSON. Only a whole document is kept, since a part can be neither read nor masked.
-func (s *Source) runDocument(ctx context.Context, command runner.Command, mask func(string) (string, error)) (gitops.Output, error) {
+func (s *Source) runDocument(ctx context.Context, command runner.Command, mask func(string) (string, error)) (evidence.Output, error) {
 	command.MaxBytes = s.limits.documentBytes
 	output, err := s.run(ctx, command)
-	if err != nil || output.Status != gitops.StatusOK {
+	if err != nil || output.Status != evidence.StatusOK {
 		output.Stdout, output.Dropped = "", 0
 		return output, err
 	}
@@ -63,7 +63,7 @@ func (s *Source) runDocument(ctx context.Context, command runner.Command, mask f
 }
 
 // noted adds a last line to the standard error, which is where a reader looks for the cause.
-func noted(output gitops.Output, format string, args ...any) gitops.Output {
+func noted(output evidence.Output, format string, args ...any) evidence.Output {
 	if output.Stderr != "" && !strings.HasSuffix(output.Stderr, "\n") {
 		output.Stderr += "\n"
 	}
@@ -72,7 +72,7 @@ func noted(output gitops.Output, format string, args ...any) gitops.Output {
 }
 
 // refused turns a run whose output is of no use into a failure.
-func refused(output gitops.Output, format string, args ...any) gitops.Output {
-	output.Status, output.Stdout, output.Dropped = gitops.StatusError, "", 0
+func refused(output evidence.Output, format string, args ...any) evidence.Output {
+	output.Status, output.Stdout, output.Dropped = evidence.StatusError, "", 0
 	return noted(output, format, args...)
 }

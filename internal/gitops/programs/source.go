@@ -11,11 +11,11 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/checkout"
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Options configure a Source.
@@ -44,20 +44,20 @@ func New(options Options) *Source {
 // Yields reports whether the program behind a prefix of keys is installed, and has what it needs.
 func (s *Source) Yields(prefix providers.Key) bool {
 	for _, program := range []string{cluster.OpenTofu, cluster.Terraform} {
-		if prefix.Under(cluster.Prefix(gitops.ClassInfrastructure, program)) {
-			needsNoCheckout := prefix.Under(cluster.Prefix(gitops.ClassInfrastructure, program, cluster.ActionVersion))
+		if prefix.Under(cluster.Prefix(evidence.ClassInfrastructure, program)) {
+			needsNoCheckout := prefix.Under(cluster.Prefix(evidence.ClassInfrastructure, program, cluster.ActionVersion))
 			return (s.Checkout != nil || needsNoCheckout) && installed(program)
 		}
 	}
 	switch {
-	case prefix.Under(providers.NewKey(gitops.Provider, kubectl)):
+	case prefix.Under(providers.NewKey(evidence.Provider, kubectl)):
 		return installed(kubectl)
-	case prefix.Under(providers.NewKey(gitops.Provider, argocd)):
+	case prefix.Under(providers.NewKey(evidence.Provider, argocd)):
 		return installed(argocd)
-	case prefix.Under(cluster.Prefix(gitops.ClassGraph)):
+	case prefix.Under(cluster.Prefix(evidence.ClassGraph)):
 		return s.Checkout != nil && installed(s.GraphifyBin)
 	}
-	return prefix == cluster.Prefix(gitops.ClassPrograms)
+	return prefix == cluster.Prefix(evidence.ClassPrograms)
 }
 
 func installed(program string) bool {
@@ -86,21 +86,21 @@ func (s *Source) Fetch(ctx context.Context, ref providers.Ref) (providers.Body, 
 
 func (s *Source) produce(ctx context.Context, ref providers.Ref) (any, error) {
 	switch ref.Class {
-	case gitops.ClassPrograms:
-		return gitops.Programs{
+	case evidence.ClassPrograms:
+		return evidence.Programs{
 			Kubectl: installed(kubectl), Helm: installed("helm"), ArgoCD: installed(argocd),
 			OpenTofu: installed(cluster.OpenTofu), Terraform: installed(cluster.Terraform), Graphify: installed(s.GraphifyBin),
 		}, nil
-	case gitops.ClassContext:
+	case evidence.ClassContext:
 		_, output, err := s.currentContext(ctx)
 		return output, err
-	case gitops.ClassNamespaces, gitops.ClassObjects, gitops.ClassPodDescription, gitops.ClassLog, gitops.ClassPreviousLog:
+	case evidence.ClassNamespaces, evidence.ClassObjects, evidence.ClassPodDescription, evidence.ClassLog, evidence.ClassPreviousLog:
 		return s.askCluster(ctx, ref)
-	case gitops.ClassApplication:
+	case evidence.ClassApplication:
 		return s.application(ctx, ref.Name)
-	case gitops.ClassInfrastructure:
+	case evidence.ClassInfrastructure:
 		return s.infrastructure(ctx, ref)
-	case gitops.ClassGraph:
+	case evidence.ClassGraph:
 		return s.graph(ctx, ref)
 	}
 	return nil, fmt.Errorf("%.200q is not the output of a program", ref.Key())

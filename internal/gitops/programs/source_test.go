@@ -9,10 +9,10 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/checkout"
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/testkit/testcluster"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const configured = `{"contexts":[{"name":"dev","context":{"user":"hush"}}],"clusters":[{"cluster":{"server":"https://hush.example"}}]}`
@@ -23,21 +23,21 @@ func withKubectl(t *testing.T, config, script string) *Source {
 	return New(Options{Scrubber: scrub.New(scrub.Options{Credentials: []string{"hush-our-own"}})})
 }
 
-func fetch(t *testing.T, s *Source, key providers.Key) (gitops.Output, error) {
+func fetch(t *testing.T, s *Source, key providers.Key) (evidence.Output, error) {
 	t.Helper()
-	ref, err := providers.Resolve(gitops.Classes(), key)
+	ref, err := providers.Resolve(evidence.Classes(), key)
 	if err != nil {
 		t.Fatal(err)
 	}
 	body, err := s.Fetch(t.Context(), ref)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	defer body.Close()
-	return providers.DecodeBody[gitops.Output](body, ref)
+	return providers.DecodeBody[evidence.Output](body, ref)
 }
 
-func mustFetch(t *testing.T, s *Source, key providers.Key) gitops.Output {
+func mustFetch(t *testing.T, s *Source, key providers.Key) evidence.Output {
 	t.Helper()
 	output, err := fetch(t, s, key)
 	if err != nil {
@@ -61,7 +61,7 @@ func TestWithoutAContextNothingElseRuns(t *testing.T) {
 		mark := filepath.Join(t.TempDir(), "ran")
 		s := withKubectl(t, config, ": > '"+mark+"'")
 		for _, key := range []providers.Key{"gitops/kubectl/context", "gitops/kubectl/get/pods/shop", "gitops/kubectl/logs/shop/web/"} {
-			if output := mustFetch(t, s, key); output.Status != gitops.StatusError || !strings.Contains(cluster.WhyFailed(output), "set KUBECONFIG") {
+			if output := mustFetch(t, s, key); output.Status != evidence.StatusError || !strings.Contains(cluster.WhyFailed(output), "set KUBECONFIG") {
 				t.Errorf("%s: %s gave %+v", name, key, output)
 			}
 		}
@@ -75,11 +75,11 @@ func TestOutputPastTheLimit(t *testing.T) {
 	s := withKubectl(t, "echo '"+configured+"'", `i=0; while [ $i -lt 200 ]; do i=$((i+1)); echo "line $i hush-our-own"; done`)
 	s.limits.documentBytes, s.limits.textBytes = 500, 500
 	for _, key := range []providers.Key{"gitops/kubectl/get/pods/shop", "gitops/kubectl/describe/shop/web"} {
-		if output := mustFetch(t, s, key); output.Status != gitops.StatusError || output.Stdout != "" || !strings.Contains(output.Stderr, "limit of 500 bytes") {
+		if output := mustFetch(t, s, key); output.Status != evidence.StatusError || output.Stdout != "" || !strings.Contains(output.Stderr, "limit of 500 bytes") {
 			t.Errorf("%s gave %+v", key, output)
 		}
 	}
-	if log := mustFetch(t, s, "gitops/kubectl/logs/shop/web/app"); log.Status != gitops.StatusOK || log.Dropped == 0 || !strings.HasSuffix(log.Stdout, "line 200 ***\n") {
+	if log := mustFetch(t, s, "gitops/kubectl/logs/shop/web/app"); log.Status != evidence.StatusOK || log.Dropped == 0 || !strings.HasSuffix(log.Stdout, "line 200 ***\n") {
 		t.Errorf("the log is %+v", log)
 	}
 }
@@ -87,11 +87,11 @@ func TestOutputPastTheLimit(t *testing.T) {
 func TestRunsThatGiveNoDocumentFail(t *testing.T) {
 	t.Setenv("PATH", testcluster.StandIns(t, map[string]string{"argocd": `echo '{"password":"hush'; while [ "$3" = slow ]; do :; done`}))
 	s := New(Options{})
-	if output := mustFetch(t, s, "gitops/argocd/apps/web"); output.Status != gitops.StatusError || output.Stdout != "" {
+	if output := mustFetch(t, s, "gitops/argocd/apps/web"); output.Status != evidence.StatusError || output.Stdout != "" {
 		t.Errorf("broken JSON gave %+v", output)
 	}
 	s.limits.quick = 200 * time.Millisecond
-	if output := mustFetch(t, s, "gitops/argocd/apps/slow"); output.Status != gitops.StatusTimeout || output.Stdout != "" || !strings.Contains(output.Stderr, "deadline") {
+	if output := mustFetch(t, s, "gitops/argocd/apps/slow"); output.Status != evidence.StatusTimeout || output.Stdout != "" || !strings.Contains(output.Stderr, "deadline") {
 		t.Errorf("a program that never ends gave %+v", output)
 	}
 }

@@ -3,8 +3,8 @@ package repoindex
 import (
 	"slices"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Index is one state of a checkout, ready to be searched by one caller.
@@ -13,9 +13,9 @@ type Index struct {
 	// Gaps are the files that could not be read.
 	tools.Gaps
 	// Withheld are the entries that would have been searched if the checkout gave their text.
-	Withheld []gitops.File
+	Withheld []evidence.File
 
-	checkout         *gitops.Checkout
+	checkout         *evidence.Checkout
 	files            []indexedFile
 	textBytes, terms int64
 }
@@ -28,11 +28,11 @@ type Counts struct {
 }
 
 type indexedFile struct {
-	gitops.File
+	evidence.File
 	*document
 }
 
-func newIndex(checkout *gitops.Checkout) *Index {
+func newIndex(checkout *evidence.Checkout) *Index {
 	index := &Index{checkout: checkout}
 	for _, file := range checkout.Files {
 		switch {

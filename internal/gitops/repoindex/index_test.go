@@ -12,24 +12,24 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 type texts map[string]string
 
-func checkoutOf(files texts) *gitops.Checkout {
+func checkoutOf(files texts) *evidence.Checkout {
 	source := testenv.Source{}
-	checkout := &gitops.Checkout{Source: source}
+	checkout := &evidence.Checkout{Source: source}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		source.Put(gitops.FileRef(name), files[name])
-		checkout.Files = append(checkout.Files, gitops.File{Path: name, Digest: newDocument([]byte(files[name])).digest, Size: int64(len(files[name]))})
+		source.Put(evidence.FileRef(name), files[name])
+		checkout.Files = append(checkout.Files, evidence.File{Path: name, Digest: newDocument([]byte(files[name])).digest, Size: int64(len(files[name]))})
 	}
 	return checkout
 }
 
-func search(t *testing.T, store *Store, checkout *gitops.Checkout, text string) Result {
+func search(t *testing.T, store *Store, checkout *evidence.Checkout, text string) Result {
 	t.Helper()
 	query, err := ParseQuery(text)
 	if err != nil {
@@ -173,7 +173,7 @@ func TestASmallStoreAnswersForManyCheckoutsAsAFreshOneDoes(t *testing.T) {
 func TestAnOutdatedTreeSpoilsNoLaterAnswer(t *testing.T) {
 	store, files := NewStore(MaxBytes), texts{"a.yaml": strings.Repeat("x\n", 900) + "alpha"}
 	outdated := checkoutOf(files)
-	outdated.Source.(testenv.Source).Put(gitops.FileRef("a.yaml"), "beta")
+	outdated.Source.(testenv.Source).Put(evidence.FileRef("a.yaml"), "beta")
 	search(t, store, outdated, "alpha")
 	if result := search(t, store, checkoutOf(files), "alpha"); result.Matched != 1 || result.Hits[0].Line != 901 {
 		t.Errorf("got %+v", result)
@@ -185,9 +185,9 @@ func TestAnOutdatedTreeSpoilsNoLaterAnswer(t *testing.T) {
 
 func TestWhatIsNotSearchedIsCounted(t *testing.T) {
 	checkout := checkoutOf(texts{"a.yaml": "alpha", "b.yaml": "beta", "c.svg": "gamma"})
-	delete(checkout.Source.(testenv.Source), gitops.FileRef("b.yaml").Key())
-	checkout.Files = append(checkout.Files, gitops.File{Path: "d.yaml", Withheld: "is too large"}, gitops.File{Path: "e.png", Withheld: "is binary"},
-		gitops.File{Path: "f.yaml", Link: "a.yaml"}, gitops.File{Path: "locked", Withheld: "cannot be listed"})
+	delete(checkout.Source.(testenv.Source), evidence.FileRef("b.yaml").Key())
+	checkout.Files = append(checkout.Files, evidence.File{Path: "d.yaml", Withheld: "is too large"}, evidence.File{Path: "e.png", Withheld: "is binary"},
+		evidence.File{Path: "f.yaml", Link: "a.yaml"}, evidence.File{Path: "locked", Withheld: "cannot be listed"})
 	index, err := NewStore(MaxBytes).Load(t.Context(), checkout)
 	if err != nil || index.Counts != (Counts{Files: 1, Chunks: 1, Others: 2}) || len(index.Withheld) != 2 || index.Kinds[providers.NotInSnapshot] != 1 {
 		t.Errorf("got %+v, %v", index, err)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 const (
@@ -27,7 +27,7 @@ func pointsOf(relevance float64) points { return max(points(math.Round(relevance
 
 // Hit is the best place in one file.
 type Hit struct {
-	File gitops.File
+	File evidence.File
 	// Relevance is above 0, and higher is better.
 	Relevance float64
 	Snippet

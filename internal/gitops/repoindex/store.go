@@ -14,8 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // MaxBytes bounds both the searchable text of one checkout and the indexes that the Shared store keeps.
@@ -68,7 +68,7 @@ func NewStore(limit int64) *Store {
 func (s *Store) Status() Status { return *s.status.Load() }
 
 // Load returns the index of a checkout, and reads only the texts that the store has not seen.
-func (s *Store) Load(ctx context.Context, checkout *gitops.Checkout) (*Index, error) {
+func (s *Store) Load(ctx context.Context, checkout *evidence.Checkout) (*Index, error) {
 	index := newIndex(checkout)
 	if index.textBytes > s.limit {
 		return nil, s.tooLarge()

@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // Text returns a file's text with LF for every line break, so that how it was saved changes no answer.
-func Text(ctx context.Context, checkout *gitops.Checkout, file gitops.File) (string, error) {
+func Text(ctx context.Context, checkout *evidence.Checkout, file evidence.File) (string, error) {
 	text, err := checkout.Read(ctx, file)
 	return withLineFeeds(text), err
 }

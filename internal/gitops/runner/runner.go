@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 const (
@@ -96,17 +96,17 @@ func Find(program string) (string, error) {
 
 // Run waits for the program. That it failed or ran out of time is in the Output. An error means that it was not started,
 // or that ctx ended.
-func Run(ctx context.Context, c Command) (gitops.Output, error) {
+func Run(ctx context.Context, c Command) (evidence.Output, error) {
 	argv := []string{filepath.Base(c.Program)}
 	for _, arg := range c.Args {
 		if arg.err != nil {
-			return gitops.Output{}, arg.err
+			return evidence.Output{}, arg.err
 		}
 		argv = append(argv, arg.words...)
 	}
 	program, err := Find(c.Program)
 	if err != nil {
-		return gitops.Output{}, err
+		return evidence.Output{}, err
 	}
 	deadline, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
@@ -118,17 +118,17 @@ func Run(ctx context.Context, c Command) (gitops.Output, error) {
 	killRest := isolate(process)
 	err = process.Run()
 	if process.ProcessState == nil {
-		return gitops.Output{}, cmp.Or(context.Cause(ctx), fmt.Errorf("%s could not be started: %w", argv[0], err))
+		return evidence.Output{}, cmp.Or(context.Cause(ctx), fmt.Errorf("%s could not be started: %w", argv[0], err))
 	}
-	output := gitops.Output{Argv: argv, Status: gitops.StatusOK, ExitCode: process.ProcessState.ExitCode()}
+	output := evidence.Output{Argv: argv, Status: evidence.StatusOK, ExitCode: process.ProcessState.ExitCode()}
 	output.Stdout, output.Dropped = stdout.text()
 	output.Stderr = stderr.textWithNotice()
 	switch {
 	case err != nil && deadline.Err() != nil:
 		killRest()
-		output.Status, output.ExitCode = gitops.StatusTimeout, -1
+		output.Status, output.ExitCode = evidence.StatusTimeout, -1
 	case output.ExitCode != 0:
-		output.Status = gitops.StatusError
+		output.Status = evidence.StatusError
 	}
 	return output, context.Cause(ctx)
 }

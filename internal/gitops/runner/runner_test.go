@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hlx/hlx/providers/gitops"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 const partVariable = "RUNNER_TEST_PART"
@@ -52,7 +52,7 @@ func TestArgumentsArriveAsGiven(t *testing.T) {
 	command.Stdin = "input"
 	output, err := Run(t.Context(), command)
 	want := []string{"get", "-o", "$(a); b *", "--name=--all"}
-	if err != nil || output.Status != gitops.StatusOK || output.Stdout != fmt.Sprintf("%q input", want) || output.Dropped != 0 {
+	if err != nil || output.Status != evidence.StatusOK || output.Stdout != fmt.Sprintf("%q input", want) || output.Dropped != 0 {
 		t.Fatal(output, err)
 	}
 	if !slices.Equal(output.Argv, append([]string{filepath.Base(command.Program)}, want...)) {
@@ -73,7 +73,7 @@ func TestAValueIsNeverAFlag(t *testing.T) {
 
 func TestTheEndOfLongOutputIsKeptInWholeLines(t *testing.T) {
 	output, err := Run(t.Context(), playing(t, "flood"))
-	if err != nil || output.Status != gitops.StatusError || output.ExitCode != 3 {
+	if err != nil || output.Status != evidence.StatusError || output.ExitCode != 3 {
 		t.Fatal(output, err)
 	}
 	const written = 20000*len("line \n") + 10 + 90*2 + 900*3 + 9000*4 + 10000*5
@@ -94,7 +94,7 @@ func TestADeadlineIsEvidenceAndACancellationIsNot(t *testing.T) {
 		t.Errorf("cancelled: %v", err)
 	}
 	command.Timeout = time.Second
-	if output, err := Run(t.Context(), command); err != nil || output.Status != gitops.StatusTimeout || output.ExitCode != -1 {
+	if output, err := Run(t.Context(), command); err != nil || output.Status != evidence.StatusTimeout || output.ExitCode != -1 {
 		t.Errorf("past the deadline: %v, %v", output, err)
 	}
 }

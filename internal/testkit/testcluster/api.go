@@ -50,7 +50,7 @@ func (c *Cluster) Await(text string, args ...string) {
 	})
 }
 
-// SetStatus merges YAML into the status of an object, whose type is one of gitops.ObjectTypes.
+// SetStatus merges YAML into the status of an object, whose type is one of evidence.ObjectTypes.
 func (c *Cluster) SetStatus(objectType, namespace, name, status string) {
 	c.t.Helper()
 	var parsed any

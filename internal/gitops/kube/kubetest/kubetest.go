@@ -7,25 +7,25 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Files are texts by their paths.
 type Files map[string]string
 
 // Source holds the files, their tree, and no rendering.
-func (f Files) Source(t testing.TB, withheld ...gitops.File) testenv.Source {
+func (f Files) Source(t testing.TB, withheld ...evidence.File) testenv.Source {
 	t.Helper()
-	source, tree := testenv.Source{}, gitops.Tree{}
+	source, tree := testenv.Source{}, evidence.Tree{}
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		source.Put(gitops.FileRef(name), f[name])
-		tree.Files = append(tree.Files, gitops.File{Path: name, Digest: "unused", Size: int64(len(f[name]))})
+		source.Put(evidence.FileRef(name), f[name])
+		tree.Files = append(tree.Files, evidence.File{Path: name, Digest: "unused", Size: int64(len(f[name]))})
 	}
 	tree.Files = append(tree.Files, withheld...)
-	Put(t, source, gitops.ClassTree.Of(providers.Resource{}), tree)
+	Put(t, source, evidence.ClassTree.Of(providers.Resource{}), tree)
 	return source
 }
 
@@ -42,7 +42,7 @@ func Put(t testing.TB, source testenv.Source, ref providers.Ref, value any) {
 // Load reads the graph of a Source.
 func Load(t testing.TB, source providers.Source) *kube.Graph {
 	t.Helper()
-	checkout, err := gitops.Open(t.Context(), source)
+	checkout, err := evidence.Open(t.Context(), source)
 	if err != nil {
 		t.Fatal(err)
 	}

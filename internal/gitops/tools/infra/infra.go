@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // The toolsets. The first reads a checkout, and the second runs programs that can reach a cluster or a cloud.
@@ -41,8 +41,8 @@ func Answered[T any](result string, files []string, data T) Answer[T] {
 func (a Answer[T]) Fail() (Answer[T], error) { return a, &tools.Failed{Message: a.Result, Answer: a} }
 
 // Open reads the checkout's tree as it is now.
-func Open(ctx context.Context, env *tools.Env) (*gitops.Checkout, error) {
-	return gitops.Open(ctx, env.Source)
+func Open(ctx context.Context, env *tools.Env) (*evidence.Checkout, error) {
+	return evidence.Open(ctx, env.Source)
 }
 
 // Relative lets a caller give a path in the checkout as an absolute one, as an editor does.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const maxRenderedObjects = 500
@@ -58,7 +58,7 @@ func renderHelm(ctx context.Context, env *tools.Env, in helmInput) (answer infra
 	if err != nil {
 		return answer, err
 	}
-	output, err := gitops.Run(ctx, env.Source, render.Ref())
+	output, err := evidence.Run(ctx, env.Source, render.Ref())
 	if err != nil {
 		return answer, err
 	}
@@ -75,7 +75,7 @@ func renderHelm(ctx context.Context, env *tools.Env, in helmInput) (answer infra
 		}
 		data.Errors, files = append(data.Errors, shown(text)), append(files, problem.File, problem.Values.File)
 	}
-	if output.Status != gitops.StatusOK {
+	if output.Status != evidence.StatusOK {
 		return infra.Answered(strings.Join(strings.Fields(data.Errors[0]), " "), files, data).Fail()
 	}
 	result := fmt.Sprintf("Rendered %s: %s in %s.", shown(render.Chart), count(data.ObjectCount, "object"), count(data.TotalChars, "character"))
@@ -102,9 +102,9 @@ func (in helmInput) describe(unit *kube.Unit, rendered string) helmData {
 }
 
 // render names the rendering as the graph does, so that a snapshot has it.
-func (in helmInput) render(env *tools.Env, checkout *gitops.Checkout) (render gitops.Render, err error) {
+func (in helmInput) render(env *tools.Env, checkout *evidence.Checkout) (render evidence.Render, err error) {
 	given := infra.Relative(env, in.Chart)
-	if name, err := gitops.CleanPath(given); err == nil && path.Base(name) == kube.ChartFile {
+	if name, err := evidence.CleanPath(given); err == nil && path.Base(name) == kube.ChartFile {
 		given = path.Dir(name)
 	}
 	if render.Chart, err = checkout.Folder(given); err != nil {
@@ -130,7 +130,7 @@ func (in helmInput) render(env *tools.Env, checkout *gitops.Checkout) (render gi
 	return render, err
 }
 
-func someChart(checkout *gitops.Checkout) string {
+func someChart(checkout *evidence.Checkout) string {
 	for _, file := range checkout.Files {
 		if path.Base(file.Path) == kube.ChartFile {
 			return "; one is " + path.Dir(file.Path)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"github.com/hlx/hlx/internal/gitops/checks"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -44,7 +44,7 @@ func review(ctx context.Context, env *tools.Env, in reviewInput) (answer infra.A
 		note = " It holds no Kubernetes object to check."
 	} else if graph, err = load(ctx, env); ctx.Err() != nil {
 		return answer, ctx.Err()
-	} else if gitops.IsDamage(err) {
+	} else if evidence.IsDamage(err) {
 		return answer, err
 	} else if err != nil {
 		message := err.Error()

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/checks"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
-func fileOrFolder(checkout *gitops.Checkout, given string) (string, error) {
+func fileOrFolder(checkout *evidence.Checkout, given string) (string, error) {
 	folder, err := checkout.Folder(given)
 	if err == nil {
 		return folder, nil
@@ -25,7 +25,7 @@ func (s scope) holdsPath(unit *kube.Unit, files ...string) bool {
 	if unit != nil {
 		files = append(append(files, unit.Path), unit.Inputs()...)
 	}
-	return s.path == gitops.Root || slices.ContainsFunc(files, func(file string) bool { return file == s.path || strings.HasPrefix(file, s.path+"/") })
+	return s.path == evidence.Root || slices.ContainsFunc(files, func(file string) bool { return file == s.path || strings.HasPrefix(file, s.path+"/") })
 }
 
 func (s scope) holdsProblem(p kube.Problem) bool { return s.holdsPath(p.Unit, p.File) }

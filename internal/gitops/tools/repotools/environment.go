@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 type environment struct {
@@ -17,7 +17,7 @@ type environment struct {
 	IndexedFiles int        `json:"indexed_files"`
 	Chunks       int        `json:"chunks"`
 	// Programs is null where a gap says why it is unknown.
-	Programs *gitops.Programs `json:"cli_available"`
+	Programs *evidence.Programs `json:"cli_available"`
 	Coverage
 }
 
@@ -31,9 +31,9 @@ func describeEnvironment(ctx context.Context, env *tools.Env, _ struct{}) (answe
 		IndexedFiles: index.Files, Chunks: index.Chunks, Coverage: coverageOf(index),
 	}
 	result := fmt.Sprintf("Indexed %s in %s.%s", counted(e.IndexedFiles, "file"), counted(e.Chunks, "chunk"), e.caveat())
-	if programs, _, err := providers.Decode[gitops.Programs](ctx, env.Source, gitops.ClassPrograms.Of(providers.Resource{})); err == nil {
+	if programs, _, err := providers.Decode[evidence.Programs](ctx, env.Source, evidence.ClassPrograms.Of(providers.Resource{})); err == nil {
 		e.Programs = &programs
-	} else if gitops.IsDamage(err) {
+	} else if evidence.IsDamage(err) {
 		return answer, err
 	} else if err := e.Absorb(err); err != nil {
 		return answer, err

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/repoindex"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // All returns the tools.
@@ -41,10 +41,10 @@ func LoadIndex(ctx context.Context, env *tools.Env) (*repoindex.Index, error) {
 	return repoindex.Shared().Load(ctx, checkout)
 }
 
-func openFile(ctx context.Context, env *tools.Env, given string) (*gitops.Checkout, gitops.File, error) {
+func openFile(ctx context.Context, env *tools.Env, given string) (*evidence.Checkout, evidence.File, error) {
 	checkout, err := infra.Open(ctx, env)
 	if err != nil {
-		return nil, gitops.File{}, err
+		return nil, evidence.File{}, err
 	}
 	file, err := checkout.File(infra.Relative(env, given))
 	return checkout, file, err

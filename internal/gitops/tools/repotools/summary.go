@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/repoindex"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const (
@@ -67,7 +67,7 @@ func summarize(ctx context.Context, env *tools.Env, in summaryInput) (answer inf
 		switch {
 		case ctx.Err() != nil:
 			return answer, ctx.Err()
-		case gitops.IsDamage(err):
+		case evidence.IsDamage(err):
 			return answer, err
 		case err != nil:
 			one = unread(given, err)
@@ -82,7 +82,7 @@ func summarize(ctx context.Context, env *tools.Env, in summaryInput) (answer inf
 	return infra.Answered(all.sentence(len(read)), read, all), nil
 }
 
-func summarizeFile(ctx context.Context, checkout *gitops.Checkout, given string, previewChars int) (summary, error) {
+func summarizeFile(ctx context.Context, checkout *evidence.Checkout, given string, previewChars int) (summary, error) {
 	file, err := checkout.File(given)
 	if err != nil {
 		return summary{}, err

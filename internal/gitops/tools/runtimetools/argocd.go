@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 type appInput struct {
@@ -20,7 +20,7 @@ type appInput struct {
 }
 
 func argoTools() []tools.Tool {
-	needs := cluster.Prefix(gitops.ClassApplication)
+	needs := cluster.Prefix(evidence.ClassApplication)
 	return []tools.Tool{
 		define("argocd_get_app", tools.ReadsProvider, needs,
 			"Get an application's sync and health status, sources, conditions and last operation from Argo CD. inspect_argocd reads the repository instead.", getApp),
@@ -31,10 +31,10 @@ func argoTools() []tools.Tool {
 	}
 }
 
-func (c call) application(ctx context.Context, in appInput) (application, gitops.Output, error) {
+func (c call) application(ctx context.Context, in appInput) (application, evidence.Output, error) {
 	ref, err := cluster.ApplicationRef(objectName(in.AppName))
 	if err != nil {
-		return application{}, gitops.Output{}, err
+		return application{}, evidence.Output{}, err
 	}
 	raw, output, err := cluster.Read[json.RawMessage](ctx, c.Source, ref)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Listed is the data of a tool that lists things.
@@ -199,7 +199,7 @@ type nameInput struct {
 // byName is the tool that lists a view's objects, or gets one.
 func byName[Wire, Item any](v view[Wire, Item], name, description string) tools.Tool {
 	v.narrowBy = "name"
-	return define(name, tools.ReadsProvider, cluster.Prefix(gitops.ClassObjects, v.objectType), description,
+	return define(name, tools.ReadsProvider, cluster.Prefix(evidence.ClassObjects, v.objectType), description,
 		func(ctx context.Context, c call, in nameInput) (infra.Answer[Listed[Item]], error) {
 			return v.get(ctx, c, selection[Wire]{NamespaceParam: in.NamespaceParam, name: objectName(in.Name)})
 		})
@@ -207,9 +207,9 @@ func byName[Wire, Item any](v view[Wire, Item], name, description string) tools.
 
 func getTools() []tools.Tool {
 	return []tools.Tool{
-		define("kubectl_get_pods", tools.ReadsProvider, cluster.Prefix(gitops.ClassObjects, "pods"),
+		define("kubectl_get_pods", tools.ReadsProvider, cluster.Prefix(evidence.ClassObjects, "pods"),
 			"List a namespace's pods in the cluster, unhealthy ones first, with readiness, restarts, images and why each container waits or ended.", getPods),
-		define("kubectl_get_events", tools.ReadsProvider, cluster.Prefix(gitops.ClassObjects, "events"),
+		define("kubectl_get_events", tools.ReadsProvider, cluster.Prefix(evidence.ClassObjects, "events"),
 			"List a namespace's events in the cluster, oldest first, with reason, message, object and count. The newest are kept.", getEvents),
 		byName(serviceView(), "kubectl_get_service", "Get the cluster's Services with their selectors and ports. kubectl_get_endpoints shows which pods they reach."),
 		byName(endpointsView(), "kubectl_get_endpoints", "Get the ready and unready addresses behind the cluster's Services, those with none ready first."),

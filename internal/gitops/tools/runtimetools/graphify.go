@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 const maxGraphRunes = 8000
@@ -61,7 +61,7 @@ func graphTools() []tools.Tool {
 }
 
 func graphTool[In any](verb, description string, options func(In) cluster.Graph) tools.Tool {
-	return define("graphify_"+verb, tools.ReadsLocal, cluster.Prefix(gitops.ClassGraph, verb), description,
+	return define("graphify_"+verb, tools.ReadsLocal, cluster.Prefix(evidence.ClassGraph, verb), description,
 		func(ctx context.Context, c call, in In) (infra.Answer[GraphData], error) {
 			asked := options(in)
 			asked.Action = verb
@@ -89,7 +89,7 @@ func (c call) graphAnswer(verb string, output cluster.GraphOutput) (infra.Answer
 	if verb == cluster.GraphStatus {
 		return infra.Answered(result, files, data), nil
 	}
-	if data.OK = new(output.GraphExists && output.Status == gitops.StatusOK); output.GraphExists {
+	if data.OK = new(output.GraphExists && output.Status == evidence.StatusOK); output.GraphExists {
 		data.Command, data.ExitCode = commandLine(output.Argv), &output.ExitCode
 		data.Output = new(data.bounded("output", joined("\n", strings.TrimSpace(output.Stdout), strings.TrimSpace(output.Stderr)), maxGraphRunes, keepEnds))
 		data.noteDropped(output.Output)

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // FolderParam is the folder in which tofu or terraform runs.
@@ -78,7 +78,7 @@ func infrastructureTools(prefix, program string) []tools.Tool {
 }
 
 func action[In any](name, program, verb string, effects tools.Effects, description string, options func(In) cluster.Infrastructure) tools.Tool {
-	return define(name, effects, cluster.Prefix(gitops.ClassInfrastructure, program, verb), description,
+	return define(name, effects, cluster.Prefix(evidence.ClassInfrastructure, program, verb), description,
 		func(ctx context.Context, c call, in In) (infrastructureAnswer, error) {
 			asked := options(in)
 			asked.Program, asked.Action = program, verb
@@ -98,7 +98,7 @@ func (c call) runInfrastructure(ctx context.Context, asked cluster.Infrastructur
 	if err != nil {
 		return infrastructureAnswer{}, err
 	}
-	output, err := gitops.Run(ctx, c.Source, ref)
+	output, err := evidence.Run(ctx, c.Source, ref)
 	if err != nil {
 		return infrastructureAnswer{}, err
 	}
@@ -110,7 +110,7 @@ func (c call) runInfrastructure(ctx context.Context, asked cluster.Infrastructur
 		files = append(files, unformatted(asked.Path, data.Stdout)...)
 	}
 	answer := infra.Answered(oneLine(outcome(asked, output)), files, data)
-	if output.Status != gitops.StatusOK {
+	if output.Status != evidence.StatusOK {
 		return answer.Fail()
 	}
 	return answer, nil
@@ -136,16 +136,16 @@ func (c call) locate(ctx context.Context, asked *cluster.Infrastructure) error {
 }
 
 // fileIn reads a path as the program would, from its folder, unless it leads to a file only from the top of the checkout.
-func (c call) fileIn(checkout *gitops.Checkout, folder, given string) (string, error) {
+func (c call) fileIn(checkout *evidence.Checkout, folder, given string) (string, error) {
 	if strings.TrimSpace(given) == "" {
 		return "", nil
 	}
 	relative, slashed := infra.Relative(c.Env, given), strings.ReplaceAll(strings.TrimSpace(given), `\`, "/")
-	fromTop, topErr := gitops.CleanPath(relative)
+	fromTop, topErr := evidence.CleanPath(relative)
 	if relative != given || topErr != nil && !strings.HasPrefix(path.Clean(slashed), "..") {
 		return fromTop, topErr
 	}
-	fromFolder, err := gitops.CleanPath(path.Join(folder, slashed))
+	fromFolder, err := evidence.CleanPath(path.Join(folder, slashed))
 	_, inFolder := checkout.Find(checkout.Follow(fromFolder))
 	_, atTop := checkout.Find(checkout.Follow(fromTop))
 	if !inFolder && (atTop || strings.HasPrefix(fromTop, folder+"/")) {
@@ -163,23 +163,23 @@ func unformatted(folder, stdout string) (files []string) {
 	return files
 }
 
-func needsInit(output gitops.Output, program string) bool {
+func needsInit(output evidence.Output, program string) bool {
 	// The message is wrapped, possibly between the two words.
-	return output.Status == gitops.StatusError && strings.Contains(strings.Join(strings.Fields(output.Stderr), " "), program+" init")
+	return output.Status == evidence.StatusError && strings.Contains(strings.Join(strings.Fields(output.Stderr), " "), program+" init")
 }
 
 // outcome sums a run up.
-func outcome(asked cluster.Infrastructure, output gitops.Output) string {
+func outcome(asked cluster.Infrastructure, output evidence.Output) string {
 	title := fmt.Sprintf("%s %s in %s", asked.Program, asked.Action, asked.Path)
 	problems := linesStarting(output.Stderr, "Error: ")
 	switch {
 	case needsInit(output, asked.Program):
 		return fmt.Sprintf("%s failed because the folder needs %s init, which hlx never runs; run it there and ask again", title, asked.Program)
-	case output.Status == gitops.StatusError && len(problems) > 0:
+	case output.Status == evidence.StatusError && len(problems) > 0:
 		return fmt.Sprintf("%s failed with %s, the first being %q", title, counted(len(problems), "error"), strings.TrimPrefix(problems[0], "Error: "))
-	case output.Status == gitops.StatusError && asked.Action == cluster.ActionFormat && output.Stdout != "":
+	case output.Status == evidence.StatusError && asked.Action == cluster.ActionFormat && output.Stdout != "":
 		return fmt.Sprintf("%s would change %s", title, counted(len(unformatted(asked.Path, output.Stdout)), "file"))
-	case output.Status != gitops.StatusOK:
+	case output.Status != evidence.StatusOK:
 		return cluster.WhyFailed(output)
 	case asked.Action == cluster.ActionVersion:
 		return cmp.Or(joined(" ", linesStarting(output.Stdout, "OpenTofu v", "Terraform v")...), asked.Program+" printed no version")

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // NamespaceParam is the parameter of every kubectl tool.
@@ -43,7 +43,7 @@ func (o *object) UnmarshalJSON(data []byte) error {
 // listing is a namespace's objects of one type, by name.
 type listing struct {
 	ref     providers.Ref
-	output  gitops.Output
+	output  evidence.Output
 	objects []object
 }
 
@@ -66,7 +66,7 @@ func (c call) list(ctx context.Context, objectType, namespace string) (listing, 
 // unless the reason is damage.
 func (c call) absentNamespace(ctx context.Context, namespace string) error {
 	list, output, err := cluster.Read[cluster.List[cluster.Object]](ctx, c.Source, cluster.NamespacesRef())
-	if gitops.IsDamage(err) {
+	if evidence.IsDamage(err) {
 		return err
 	}
 	if names := cluster.Names(list.Items); err == nil && !slices.Contains(names, namespace) {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // PodParams name a pod.
@@ -26,11 +26,11 @@ type logInput struct {
 
 func podTools() []tools.Tool {
 	return []tools.Tool{
-		define("kubectl_describe_pod", tools.ReadsProvider, cluster.Prefix(gitops.ClassPodDescription),
+		define("kubectl_describe_pod", tools.ReadsProvider, cluster.Prefix(evidence.ClassPodDescription),
 			"Describe one pod in the cluster: its containers, probes, mounts, conditions and events. Secret values in its environment are masked.", describePod),
-		define("kubectl_logs", tools.ReadsProvider, cluster.Prefix(gitops.ClassLog),
+		define("kubectl_logs", tools.ReadsProvider, cluster.Prefix(evidence.ClassLog),
 			"Get the end of a container's log. After a crash, the cause is usually in kubectl_logs_previous.", logReader{}.read),
-		define("kubectl_logs_previous", tools.ReadsProvider, cluster.Prefix(gitops.ClassPreviousLog),
+		define("kubectl_logs_previous", tools.ReadsProvider, cluster.Prefix(evidence.ClassPreviousLog),
 			"Get the end of the log that a container wrote before its last restart.", logReader{previous: true}.read),
 	}
 }
@@ -39,7 +39,7 @@ func podTools() []tools.Tool {
 // log that does not exist, answers as the cluster does.
 type target struct {
 	namespace, name string
-	list            gitops.Output
+	list            evidence.Output
 	// pod is nil if the list cannot be read, as by someone who may only get pods.
 	pod *cluster.Pod
 }
@@ -54,7 +54,7 @@ func (c call) findPod(ctx context.Context, in PodParams) (target, error) {
 		return t, err
 	}
 	list, err := c.list(ctx, "pods", namespace)
-	if failure := cluster.AsFailure(err); failure != nil && failure.Output.Status != gitops.StatusTimeout || providers.IsKind(err, providers.NotInSnapshot) {
+	if failure := cluster.AsFailure(err); failure != nil && failure.Output.Status != evidence.StatusTimeout || providers.IsKind(err, providers.NotInSnapshot) {
 		return t, nil
 	}
 	if err != nil {
@@ -73,8 +73,8 @@ func (c call) findPod(ctx context.Context, in PodParams) (target, error) {
 
 // show answers with the text that a command printed.
 func (c call) show(ctx context.Context, ref providers.Ref, result string, cut func(string, int) (string, int)) (infra.Answer[Run], error) {
-	output, err := gitops.Run(ctx, c.Source, ref)
-	if err == nil && output.Status != gitops.StatusOK {
+	output, err := evidence.Run(ctx, c.Source, ref)
+	if err == nil && output.Status != evidence.StatusOK {
 		err = &cluster.Failure{Output: output}
 	}
 	if err != nil {

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/text/logtext"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // Run is the data that every answer of kubectl, argocd, tofu and terraform starts with.
 type Run struct {
-	Tool   string        `json:"tool"`
-	Status gitops.Status `json:"status"`
+	Tool   string          `json:"tool"`
+	Status evidence.Status `json:"status"`
 	// Command and ExitCode are those of what was run, which for a list is never narrowed by a name or selector.
 	Command  string `json:"command"`
 	ExitCode int    `json:"exit_code"`
@@ -43,15 +43,15 @@ func (o *Omissions) bounded(stream, text string, limit int, cut func(string, int
 	return text
 }
 
-func (o *Omissions) noteDropped(output gitops.Output) {
+func (o *Omissions) noteDropped(output evidence.Output) {
 	if output.Dropped > 0 {
 		o.leftOut("the first %s that the program printed were not kept", counted(int(output.Dropped), "byte"))
 	}
 }
 
 // runOf leaves Stdout to the caller, who knows which part of it matters.
-func (c call) runOf(output gitops.Output) Run {
-	run := Run{Tool: c.tool, Status: gitops.Status(shown(string(output.Status))), Command: commandLine(output.Argv), ExitCode: output.ExitCode}
+func (c call) runOf(output evidence.Output) Run {
+	run := Run{Tool: c.tool, Status: evidence.Status(shown(string(output.Status))), Command: commandLine(output.Argv), ExitCode: output.ExitCode}
 	run.Stderr = run.bounded("stderr", output.Stderr, maxStreamRunes, keepEnds)
 	run.noteDropped(output)
 	return run
@@ -73,7 +73,7 @@ func commandLine(argv []string) string {
 
 // absence is the error that what was asked for is not in a list that was read.
 type absence struct {
-	list    gitops.Output
+	list    evidence.Output
 	message string
 }
 
@@ -81,12 +81,12 @@ func (a *absence) Error() string { return a.message }
 
 // failed makes an answer of a run that failed or of an absence, and passes any other error on.
 func failed[Data any](c call, err error, data func(Run) Data) (infra.Answer[Data], error) {
-	var output gitops.Output
+	var output evidence.Output
 	if failure := cluster.AsFailure(err); failure != nil {
 		output = failure.Output
 	} else if absent, ok := errors.AsType[*absence](err); ok {
 		output = absent.list
-		output.Status, output.Stdout = gitops.StatusError, ""
+		output.Status, output.Stdout = evidence.StatusError, ""
 	} else {
 		return infra.Answer[Data]{}, err
 	}

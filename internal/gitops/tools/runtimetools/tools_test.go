@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 // holding returns a call whose Source has one list, in the namespace shop.
@@ -21,7 +21,7 @@ func holding(t testing.TB, objectType string, count int, object func(i int) stri
 		objects[i] = object(i)
 	}
 	ref, _ := cluster.ObjectsRef(objectType, "shop")
-	body, err := json.Marshal(gitops.Output{Argv: []string{"kubectl"}, Status: gitops.StatusOK, Stdout: `{"items":[` + strings.Join(objects, ",") + "]}"})
+	body, err := json.Marshal(evidence.Output{Argv: []string{"kubectl"}, Status: evidence.StatusOK, Stdout: `{"items":[` + strings.Join(objects, ",") + "]}"})
 	if err != nil {
 		t.Fatal(err)
 	}

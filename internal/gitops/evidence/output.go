@@ -1,4 +1,4 @@
-package gitops
+package evidence
 
 // Status is how a program ended.
 type Status string

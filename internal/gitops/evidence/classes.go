@@ -1,6 +1,6 @@
-// Package gitops describes the evidence of a deployment: a checkout's files, what its charts and kustomizations render
+// Package evidence describes what is known of a deployment: a checkout's files, what its charts and kustomizations render
 // to, and what cluster and infrastructure programs print. It does no I/O of its own.
-package gitops
+package evidence
 
 import "github.com/hlx/hlx/providers"
 

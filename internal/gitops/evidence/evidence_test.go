@@ -1,4 +1,4 @@
-package gitops_test
+package evidence_test
 
 import (
 	"context"
@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/gitops"
 )
 
 type bodies map[providers.Key]string
@@ -20,15 +20,15 @@ func (b bodies) Open(_ context.Context, key providers.Key) (providers.Body, erro
 }
 
 // open gives a tree that is out of order, as a snapshot's may be.
-func open(t *testing.T) *gitops.Checkout {
+func open(t *testing.T) *evidence.Checkout {
 	t.Helper()
-	tree, _ := json.Marshal(gitops.Tree{Files: []gitops.File{
+	tree, _ := json.Marshal(evidence.Tree{Files: []evidence.File{
 		{Path: "apps/web/a.yaml"}, {Path: "apps.yaml"}, {Path: "apps0"}, {Path: "apps/empty"}, {Path: `odd\name `},
 		{Path: "current", Link: "apps/web"}, {Path: "apps/top", Link: "."}, {Path: "ping", Link: "pong"}, {Path: "pong", Link: "ping"},
 		{Path: "vendor", Withheld: "is skipped"}, {Path: "lib", Link: "vendor/lib"},
 	}})
-	checkout, err := gitops.Open(t.Context(), bodies{
-		gitops.ClassTree.Of(providers.Resource{}).Key(): string(tree), gitops.FileRef("apps/web/a.yaml").Key(): "a: b\n",
+	checkout, err := evidence.Open(t.Context(), bodies{
+		evidence.ClassTree.Of(providers.Resource{}).Key(): string(tree), evidence.FileRef("apps/web/a.yaml").Key(): "a: b\n",
 	})
 	if err != nil || checkout.Digest == "" {
 		t.Fatal(checkout, err)
@@ -89,21 +89,21 @@ func TestFolder(t *testing.T) {
 }
 
 func TestARenderSurvivesItsKey(t *testing.T) {
-	for _, render := range []gitops.Render{
+	for _, render := range []evidence.Render{
 		{Chart: "."},
 		{Chart: "charts/a b%", ValueFiles: []string{"z.yaml", "a&b=c.yaml", "z.yaml"}, Release: "r", Namespace: "n"},
 		{Chart: "c", OverridesFile: "apps/é.yaml", OverridesLine: 12},
 	} {
-		ref, err := providers.Resolve(gitops.Classes(), render.Ref().Key())
+		ref, err := providers.Resolve(evidence.Classes(), render.Ref().Key())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := gitops.RenderOf(ref); err != nil || !reflect.DeepEqual(got, render) {
+		if got, err := evidence.RenderOf(ref); err != nil || !reflect.DeepEqual(got, render) {
 			t.Errorf("%+v became %+v, %v", render, got, err)
 		}
 	}
 	for _, query := range []string{"set=a", "line=1", "line=x&overrides=a", "release=a&release=b", "%"} {
-		if _, err := gitops.RenderOf(gitops.ClassChart.Of(providers.Resource{Path: "c", Query: query})); err == nil {
+		if _, err := evidence.RenderOf(evidence.ClassChart.Of(providers.Resource{Path: "c", Query: query})); err == nil {
 			t.Errorf("%q was taken", query)
 		}
 	}

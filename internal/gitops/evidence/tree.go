@@ -1,4 +1,4 @@
-package gitops
+package evidence
 
 import (
 	"fmt"
