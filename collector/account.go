@@ -2,13 +2,13 @@ package collector
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -16,7 +16,7 @@ import (
 // buildManifest accounts for one run. stopped is why the fetching ended early, if it did.
 func (c *collection) buildManifest(f *fetcher, stopped error) *manifest.Manifest {
 	m := c.newManifest("collect", Command(c.provider.spec))
-	m.ManifestID = strings.Replace(c.started.UTC().Format("20060102150405.000"), ".", "", 1) + "-" + randomHex()
+	m.ManifestID = strings.Replace(c.started.UTC().Format("20060102150405.000"), ".", "", 1) + "-" + text.RandomHex(16)
 	m.Source, m.Running, m.ByteDownloads = placeOf(f.target.Record), f.running, f.downloads
 	source, record := m.Source, f.record
 	source.BuildID, source.BuildURL = f.target.Number, f.url()
@@ -37,12 +37,6 @@ func (c *collection) buildManifest(f *fetcher, stopped error) *manifest.Manifest
 }
 
 func (f *fetcher) url() string { return cmp.Or(f.target.URL, f.record.URL) }
-
-func randomHex() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:])
-	return fmt.Sprintf("%x", id)
-}
 
 // account returns the attempts in order, and its gaps with those of the attempts first.
 func (f *fetcher) account() (attempts []manifest.Attempt, gaps []manifest.Gap) {
@@ -126,7 +120,7 @@ func (c *collection) recovery(command manifest.Command) *providers.Recovery {
 	})
 	argv = append(argv, "--allow-large", "--resume", "--cache-dir", absolute(c.CacheDir), "--manifest", c.ManifestPath)
 	if c.Export != "" {
-		argv = append(argv, "--export", manifest.ResumedPath(c.Export, randomHex()))
+		argv = append(argv, "--export", manifest.ResumedPath(c.Export, text.RandomHex(16)))
 	}
 	return providers.NewRecovery("resume", argv)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
@@ -38,7 +39,7 @@ func (c *Collector) ExportCache(ctx context.Context, export CacheExport) (*manif
 	if err != nil {
 		return nil, err
 	}
-	if run.checkpoint, err = run.cache.Begin(randomHex()); err != nil {
+	if run.checkpoint, err = run.cache.Begin(text.RandomHex(16)); err != nil {
 		return nil, err
 	}
 	defer run.checkpoint.Finish() //nolint:errcheck // it expires by itself

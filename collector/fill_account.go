@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -46,7 +47,7 @@ func (f *filling) buildManifest(ctx context.Context, missed []providers.Key, sto
 	}
 	if slices.ContainsFunc(gaps, func(gap manifest.Gap) bool { return gap.Code != manifest.GapBuildChanged }) && len(own.Command.Argv) > 0 {
 		// Starting from the parent again also repeats the requests that were refused.
-		argv := append(own.Command.Without("export", "timeout"), "--allow-large", "--export", manifest.ResumedPath(f.Export, randomHex()))
+		argv := append(own.Command.Without("export", "timeout"), "--allow-large", "--export", manifest.ResumedPath(f.Export, text.RandomHex(16)))
 		m.Recovery = providers.NewRecovery("live_recollection", argv)
 	}
 	m.Attempts, m.IncompleteDetails = append(m.Attempts, attempts...), append(gaps, m.IncompleteDetails...)

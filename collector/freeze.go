@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -62,7 +63,7 @@ func (s *setRun) freeze(ctx context.Context) error {
 	case s.Resume && !found:
 		return s.explainMissingCheckpoint()
 	case !s.Resume:
-		f.frozenState = frozenState{ManifestID: randomHex(), CapturedAt: s.started.UTC().Truncate(time.Millisecond)}
+		f.frozenState = frozenState{ManifestID: text.RandomHex(16), CapturedAt: s.started.UTC().Truncate(time.Millisecond)}
 		if err := errors.Join(checkpoint.Reset(ctx, s.home().Provider), f.saveState(ctx)); err != nil {
 			return err
 		}

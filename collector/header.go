@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -16,7 +17,7 @@ import (
 func (c *collection) newManifest(command ...string) *manifest.Manifest {
 	command = append([]string{"hlx"}, command...)
 	return &manifest.Manifest{Header: manifest.Header{
-		SchemaVersion: 1, Kind: strings.Join(command, "."), ManifestID: randomHex(), HlxVersion: c.Version,
+		SchemaVersion: 1, Kind: strings.Join(command, "."), ManifestID: text.RandomHex(16), HlxVersion: c.Version,
 		GeneratedAt: providers.Time{Time: c.started}, Command: manifest.Command{Name: strings.Join(command, " "), Argv: c.cleanArgv()},
 		Endpoints: c.endpoints(), Auth: c.auth(), Cache: manifest.Cache{Root: absolute(c.cache.Root())},
 	}}

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 // The limits of reading. A header lists every build and gap; a thousand of each take under a megabyte.
@@ -71,7 +70,7 @@ type reader struct {
 
 func newReader(r io.Reader, limit int64) *reader {
 	in := &reader{sum: newChecksum()}
-	text := transform.NewReader(io.LimitReader(r, limit), unicode.BOMOverride(transform.Nop))
+	text := logtext.Decode(io.LimitReader(r, limit))
 	in.json = json.NewDecoder(io.TeeReader(text, &in.unhashed))
 	return in
 }

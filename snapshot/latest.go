@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,10 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 // LatestName is the text file that names the current one of the snapshots beside it. Open and Validate accept that
@@ -44,7 +42,7 @@ func readHead(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxLatestBytes+1))
+	return io.ReadAll(io.LimitReader(logtext.Decode(file), maxLatestBytes+1))
 }
 
 // SetLatest makes a folder's latest file name a snapshot in it, atomically and durably. A folder has one writer.
@@ -63,7 +61,7 @@ func latestFolder(path string) (dir string, ok bool) {
 		return "", false
 	}
 	head, err := readHead(path)
-	return filepath.Dir(path), err == nil && !bytes.HasPrefix(head, []byte("PK\x03\x04"))
+	return filepath.Dir(path), err == nil && !text.IsZip(head)
 }
 
 // viaLatest calls use with path, or with the snapshot that it names. That one can be replaced and removed between

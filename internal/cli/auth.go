@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers/helix/helixtools"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
@@ -67,7 +68,7 @@ func logIn(c *cli.Context, tokens *credentials.Helix, server live.Options) error
 		printf(c.App.ErrWriter, "The stored token was kept. Answer y, or pass --yes, to replace it.")
 		return nil
 	case result.Unchecked != nil:
-		printf(c.App.ErrWriter, "Warning: the token could not be tried: %s", oneLine(result.Unchecked.Error()))
+		printf(c.App.ErrWriter, "Warning: the token could not be tried: %s", text.OneLine(result.Unchecked.Error()))
 	}
 	return printTokenChange(c, "The token is stored.")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/cli/toolflags"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
@@ -176,8 +177,8 @@ func printBuilds(w io.Writer, page buildtools.Page) error {
 		if outcome == "completed" {
 			outcome = cmp.Or(row.Result, outcome)
 		}
-		newScreen(table).line("%d\t%s\t%s\t%s\t%s\t%s", row.ID, oneLine(string(outcome)), oneLine(string(row.Definition.Name)),
-			oneLine(string(row.BuildNumber)), oneLine(string(row.SourceBranch)), row.QueueTime.Format(time.DateTime))
+		newScreen(table).line("%d\t%s\t%s\t%s\t%s\t%s", row.ID, text.OneLine(string(outcome)), text.OneLine(string(row.Definition.Name)),
+			text.OneLine(string(row.BuildNumber)), text.OneLine(string(row.SourceBranch)), row.QueueTime.Format(time.DateTime))
 	}
 	return table.Flush()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/cli/toolflags"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/listing"
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
@@ -155,7 +156,7 @@ func printArtifact(s screen, artifact azdotools.ArtifactRow) {
 func printAttachment(s screen, attachment azdotools.AttachmentRow) {
 	size := "size unknown"
 	if attachment.Size != nil {
-		size = byteSize(*attachment.Size)
+		size = text.ByteSize(*attachment.Size)
 	}
 	s.line("%d %s (%s)", attachment.ID, bold(attachment.FileName), joined(size, string(attachment.Comment)))
 }

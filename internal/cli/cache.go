@@ -9,6 +9,7 @@ import (
 
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools/delivery"
 )
 
@@ -76,26 +77,26 @@ func printCacheStatus(s screen, report cacheReport) {
 	if report.MaxBytes == 0 {
 		s.field("Cap", "0, so the cache is off")
 	} else {
-		s.field("Cap", byteSize(report.MaxBytes))
+		s.field("Cap", text.ByteSize(report.MaxBytes))
 	}
-	s.field("Size", byteSize(report.Bytes))
+	s.field("Size", text.ByteSize(report.Bytes))
 	s.field("Entries", fmt.Sprint(report.Entries))
 	s.field("Files", fmt.Sprint(report.Files))
 	s.field("Oldest", report.Oldest)
 	s.field("Newest", report.Newest)
 	s.field("Checkpoints", report.Checkpoints)
 	if files := report.EvidenceFiles; files.Files > 0 {
-		s.field("Evidence", fmt.Sprintf("%d files (%s), %d pinned", files.Files, byteSize(files.Bytes), files.PinnedFiles))
+		s.field("Evidence", fmt.Sprintf("%d files (%s), %d pinned", files.Files, text.ByteSize(files.Bytes), files.PinnedFiles))
 	}
 	for _, part := range report.Partitions {
-		s.field("Partition", fmt.Sprintf("%s (%s) of %s: %d entries, %s", part.Name, part.Label, part.BaseURL, part.Entries, byteSize(part.Bytes)))
+		s.field("Partition", fmt.Sprintf("%s (%s) of %s: %d entries, %s", part.Name, part.Label, part.BaseURL, part.Entries, text.ByteSize(part.Bytes)))
 	}
 }
 
 func printCleared(s screen, left cacheReport) {
 	s.line("Cache cleared: %s", left.Folder)
 	if files := left.EvidenceFiles; files.Files > 0 {
-		s.line("Pinned evidence files stay: %d (%s)", files.Files, byteSize(files.Bytes))
+		s.line("Pinned evidence files stay: %d (%s)", files.Files, text.ByteSize(files.Bytes))
 	}
 	if left.Entries > 0 {
 		s.line("Entries that a running collection or command holds: %d", left.Entries)

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/collector"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
@@ -59,7 +60,7 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 			if c.Bool("json") {
 				return m.Encode(w)
 			}
-			printf(w, "%s: %s", titleOf(m.Source), oneLine(cmp.Or(m.Source.Result, m.Source.Status, "not readable")))
+			printf(w, "%s: %s", titleOf(m.Source), text.OneLine(cmp.Or(m.Source.Result, m.Source.Status, "not readable")))
 			printCollection(w, m)
 			return nil
 		})
@@ -99,7 +100,7 @@ func placeOf(source *manifest.Source) string {
 func printCollection(w io.Writer, m *manifest.Manifest) {
 	counts := m.Summary
 	printf(w, "Fetched %d, cached %d, recorded failures %d, failed %d, skipped %d (%s)",
-		counts.OK, counts.Cached, counts.RecordedFailure, counts.Failed, counts.Skipped, byteSize(counts.Bytes))
+		counts.OK, counts.Cached, counts.RecordedFailure, counts.Failed, counts.Skipped, text.ByteSize(counts.Bytes))
 	if len(m.Running) > 0 {
 		printf(w, "Records still running: %d", len(m.Running))
 	}
@@ -107,7 +108,7 @@ func printCollection(w io.Writer, m *manifest.Manifest) {
 		printf(w, "Manifest: %s", options.Manifest)
 	}
 	if s := m.Snapshot; s.Exported {
-		printf(w, "Snapshot: %s (%s, id %s)", s.Path, byteSize(s.Index.Bytes+s.Pack.Bytes), s.ID)
+		printf(w, "Snapshot: %s (%s, id %s)", s.Path, text.ByteSize(s.Index.Bytes+s.Pack.Bytes), s.ID)
 	}
 	printGaps(w, m.IncompleteDetails, 10)
 	if m.Recovery != nil {
@@ -122,7 +123,7 @@ func printGaps(w io.Writer, gaps []manifest.Gap, limit int) {
 	}
 	printf(w, "Incomplete, gaps: %d", len(gaps))
 	for _, gap := range gaps[:min(limit, len(gaps))] {
-		printf(w, "  [%s] %s", gap.Code, oneLine(gap.Message))
+		printf(w, "  [%s] %s", gap.Code, text.OneLine(gap.Message))
 	}
 	if len(gaps) > limit {
 		printf(w, "  and %d more in the manifest", len(gaps)-limit)

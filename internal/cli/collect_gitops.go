@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/config/version"
 	"github.com/hlx/hlx/internal/gitops/freeze"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -91,6 +92,6 @@ func prepareGitOps(c *cli.Context, job *freeze.Job) error {
 func printCheckout(w io.Writer, held *manifest.HeldCheckout) {
 	printf(w, "Checkout: %s (%d files, %d more withheld)", strings.TrimSpace(held.Path+" "+held.Revision), held.Files, held.Withheld)
 	if held.Context != "" {
-		printf(w, "Cluster: %s, namespaces: %s", oneLine(held.Context), cmp.Or(strings.Join(held.Namespaces, ", "), "none"))
+		printf(w, "Cluster: %s, namespaces: %s", text.OneLine(held.Context), cmp.Or(strings.Join(held.Namespaces, ", "), "none"))
 	}
 }

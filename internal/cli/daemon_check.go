@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/collector/daemon"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // checkDaemon tries what the daemon needs of this user and machine. It makes no request and leaves nothing behind, so
@@ -81,7 +82,7 @@ func describeRetention(keep daemon.Retention) string {
 		bounds = append(bounds, fmt.Sprintf("none older than %s", keep.Age))
 	}
 	if keep.Bytes > 0 {
-		bounds = append(bounds, fmt.Sprintf("at most %s", byteSize(keep.Bytes)))
+		bounds = append(bounds, fmt.Sprintf("at most %s", text.ByteSize(keep.Bytes)))
 	}
 	return cmp.Or(strings.Join(bounds, ", "), "every version")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/collector/daemon"
+	"github.com/hlx/hlx/internal/text"
 )
 
 func daemonStatusCommand() *cli.Command {
@@ -59,9 +60,9 @@ func printJobStatus(w io.Writer, job daemon.JobStatus) {
 		printf(w, "  Next run:             %s", timeOrNever(job.NextRun))
 	}
 	printf(w, "  Latest:               %s", cmp.Or(job.Latest, "none"))
-	printf(w, "  Versions:             %d (%s) in %s", job.Versions, byteSize(job.Bytes), job.Export)
+	printf(w, "  Versions:             %d (%s) in %s", job.Versions, text.ByteSize(job.Bytes), job.Export)
 	if problem := cmp.Or(job.Error, job.LastRun.Error); problem != "" {
-		printf(w, "  Error:                %s", oneLine(problem))
+		printf(w, "  Error:                %s", text.OneLine(problem))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers/azdo/download"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
@@ -107,7 +108,7 @@ func printDownloads(s screen, out filetools.DownloadOutput) {
 		}
 	}
 	counts := out.Planning
-	s.line("Fetched %d, cached %d, failed %d, skipped %d (%s)", counts.OK, counts.Cached, counts.Failed, counts.Skipped, byteSize(out.Bytes))
+	s.line("Fetched %d, cached %d, failed %d, skipped %d (%s)", counts.OK, counts.Cached, counts.Failed, counts.Skipped, text.ByteSize(out.Bytes))
 	if out.Truncated {
 		s.line("The whole report:")
 		printDelivery(s, *out.Delivery)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hlx/hlx/internal/app/offline/anyformat"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools/scenario"
 	"github.com/hlx/hlx/internal/tools/transcript"
 )
@@ -107,7 +108,7 @@ func printScenario(w io.Writer, result scenario.Result) {
 	printf(w, "FAIL  %s", result.Path)
 	for _, check := range result.Checks {
 		if check.Failed() && check.Line > 0 {
-			printf(w, "  call %s (line %d)", oneLine(check.Name), check.Line)
+			printf(w, "  call %s (line %d)", text.OneLine(check.Name), check.Line)
 		} else if check.Failed() {
 			printf(w, "  %s", check.Name)
 		}
@@ -165,20 +166,20 @@ func printTranscriptReport(w io.Writer, report transcript.Report) {
 	const row, shownMisses = "%-32v %6v %10v %7v %12v", 20
 	printf(w, row, "Tool", "Calls", "Returned", "Errors", "With misses")
 	for _, t := range append(report.Tools, transcript.ToolTally{Tool: "Total", Tally: report.Tally}) {
-		printf(w, row, oneLine(t.Tool), t.Calls, byteSize(t.Bytes), t.Errors, t.CallsWithMisses)
+		printf(w, row, text.OneLine(t.Tool), t.Calls, text.ByteSize(t.Bytes), t.Errors, t.CallsWithMisses)
 	}
 	for _, id := range report.SnapshotIDs {
-		printf(w, "Snapshot: %s", oneLine(id))
+		printf(w, "Snapshot: %s", text.OneLine(id))
 	}
 	if report.LiveCalls > 0 {
 		printf(w, "Live calls: %d", report.LiveCalls)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(report.ErrorKinds)) {
-		printf(w, "Errors of kind %s: %d", oneLine(kind), report.ErrorKinds[kind])
+		printf(w, "Errors of kind %s: %d", text.OneLine(kind), report.ErrorKinds[kind])
 	}
 	printf(w, "Keys missed: %d", len(report.Missed))
 	for _, miss := range report.Missed[:min(len(report.Missed), shownMisses)] {
-		printf(w, "  %s (calls: %d)", oneLine(string(miss.Key)), miss.Calls)
+		printf(w, "  %s (calls: %d)", text.OneLine(string(miss.Key)), miss.Calls)
 	}
 	if len(report.Missed) > shownMisses {
 		printf(w, "  and %d more with --json", len(report.Missed)-shownMisses)

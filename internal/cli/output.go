@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -86,18 +85,3 @@ func jsonFlag(usage string) cli.Flag { return plainSwitch("json", usage) }
 func schemaFlag() cli.Flag {
 	return plainSwitch("schema", "print the shape of the JSON, and do nothing else")
 }
-
-// byteSize writes 512 B, 3.4 KiB or 1.2 GiB.
-func byteSize(n int64) string {
-	if n < 1<<10 {
-		return fmt.Sprintf("%d B", n)
-	}
-	size, unit := float64(n)/(1<<10), 0
-	for ; size >= 1<<10 && unit < 3; unit++ {
-		size /= 1 << 10
-	}
-	return fmt.Sprintf("%.1f %ciB", size, "KMGT"[unit])
-}
-
-// oneLine keeps provider text from starting a line of its own, which a pipeline could take for a logging command.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hlx/hlx/collector"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -50,7 +51,7 @@ func (d *progressDisplay) stop() {
 
 func (d *progressDisplay) String() string {
 	now := d.latest.Load()
-	return fmt.Sprintf("%s: %d of %d done, %s received, %s", now.Stage, now.Done, now.Known, byteSize(now.Bytes), time.Since(d.started).Round(time.Second))
+	return fmt.Sprintf("%s: %d of %d done, %s received, %s", now.Stage, now.Done, now.Known, text.ByteSize(now.Bytes), time.Since(d.started).Round(time.Second))
 }
 
 func (d *progressDisplay) beat(ctx context.Context, w io.Writer) {

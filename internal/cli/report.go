@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/server/dashboard"
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -68,6 +69,6 @@ func savePage(c *cli.Context, path string, page []byte) error {
 	if err := os.WriteFile(path, page, 0o666); err != nil {
 		return err
 	}
-	printf(c.App.Writer, "Wrote %s (%s)", path, byteSize(int64(len(page))))
+	printf(c.App.Writer, "Wrote %s (%s)", path, text.ByteSize(int64(len(page))))
 	return nil
 }

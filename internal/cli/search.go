@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/search"
 	"github.com/hlx/hlx/internal/ci/tools/searchtools"
 	"github.com/hlx/hlx/internal/cli/toolflags"
+	"github.com/hlx/hlx/internal/text"
 )
 
 func searchCommand() *cli.Command {
@@ -49,7 +50,7 @@ func printSearch(s screen, out searchtools.Output) {
 	}
 	read := out.Searched
 	s.field("Searched", fmt.Sprintf("%s of the %s (builds: %d, logs: %d, consoles: %d, test failures: %d)",
-		byteSize(read.Bytes), out.Scope, read.Builds, read.Logs, read.Consoles, read.TestFailures))
+		text.ByteSize(read.Bytes), out.Scope, read.Builds, read.Logs, read.Consoles, read.TestFailures))
 }
 
 func searchVerdict(notes screen, out searchtools.Output) error {

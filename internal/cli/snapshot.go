@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/internal/app/dotnetimport"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -113,20 +114,20 @@ func printDescription(c *cli.Context, w io.Writer, path string, o manifest.Overv
 	if c.Bool("json") {
 		return printJSON(c.App.Writer, snapshotDescription{OK: true, Path: path, Overview: o})
 	}
-	printf(w, "Snapshot: %s\nId: %s (format %d)\nCollected: %s by hlx %s", path, o.ID, o.FormatVersion, o.CollectedAt, oneLine(o.HlxVersion))
+	printf(w, "Snapshot: %s\nId: %s (format %d)\nCollected: %s by hlx %s", path, o.ID, o.FormatVersion, o.CollectedAt, text.OneLine(o.HlxVersion))
 	printf(w, "Holds: %d keys, of which %d are recorded failures; %s in %s; %d values masked",
-		o.Keys, o.RecordedFailures, byteSize(o.RawBytes), byteSize(o.StoredBytes), o.Masked)
+		o.Keys, o.RecordedFailures, text.ByteSize(o.RawBytes), text.ByteSize(o.StoredBytes), o.Masked)
 	if o.Binaries > 0 {
 		printf(w, "Not scrubbed: %d binary files, which may hold secrets", o.Binaries)
 	}
 	for _, build := range o.Builds {
-		printf(w, "Build: %d %s %s %s", build.BuildID, oneLine(build.DefinitionName), oneLine(cmp.Or(build.Result, build.Status, "not readable")), build.BuildURL)
+		printf(w, "Build: %d %s %s %s", build.BuildID, text.OneLine(build.DefinitionName), text.OneLine(cmp.Or(build.Result, build.Status, "not readable")), build.BuildURL)
 	}
 	for _, run := range o.Runs {
-		printf(w, "Run: %d %s %s %s", run.RunID, oneLine(run.Workflow), oneLine(cmp.Or(run.Conclusion, run.Status, "not readable")), run.RunURL)
+		printf(w, "Run: %d %s %s %s", run.RunID, text.OneLine(run.Workflow), text.OneLine(cmp.Or(run.Conclusion, run.Status, "not readable")), run.RunURL)
 	}
 	for _, run := range o.OtherRuns {
-		printf(w, "Run: %s", oneLine(strings.Join([]string{string(run.Key), run.Pipeline, cmp.Or(run.Result, "unknown"), run.URL}, " ")))
+		printf(w, "Run: %s", text.OneLine(strings.Join([]string{string(run.Key), run.Pipeline, cmp.Or(run.Result, "unknown"), run.URL}, " ")))
 	}
 	if o.Checkout != nil {
 		printCheckout(w, o.Checkout)
@@ -162,15 +163,15 @@ func validateSnapshot(c *cli.Context) error {
 
 func printReport(w io.Writer, report *snapshot.Report) {
 	for _, problem := range report.Warnings {
-		printf(w, "Warning: %s", oneLine(problem.Error()))
+		printf(w, "Warning: %s", text.OneLine(problem.Error()))
 	}
 	for _, problem := range report.Errors {
-		printf(w, "Error: %s", oneLine(problem.Error()))
+		printf(w, "Error: %s", text.OneLine(problem.Error()))
 	}
 	if !report.Valid {
 		printf(w, "%s is not a valid snapshot; errors: %d", report.Path, report.ErrorCount)
 		return
 	}
 	printf(w, "%s is valid: %d keys, %d bodies (%s), %d recorded failures, id %s",
-		report.Path, report.Keys, report.Bodies, byteSize(report.RawBytes), report.RecordedFailures, report.ID)
+		report.Path, report.Keys, report.Bodies, text.ByteSize(report.RawBytes), report.RecordedFailures, report.ID)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hlx/hlx/internal/app/offline/anyformat"
 	"github.com/hlx/hlx/internal/ci/snapdiff"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -95,7 +96,7 @@ func printSnapshotDiff(w io.Writer, d *snapdiff.Diff, limit int) {
 		return r.Change, fmt.Sprintf("%s  %.80s  %.80s; keys that differ: %d", r.Key, r.Pipeline, fromTo(r.OldState, r.NewState), r.Keys)
 	})
 	printChanges(w, "Failure signatures", d.Signatures, limit, func(s snapdiff.SignatureChange) (snapdiff.Change, string) {
-		return s.Change, fmt.Sprintf("%s  %s  %.240s  (%s)", s.Signature, s.Category, oneLine(s.Test+" "+s.Message), fromTo(sighted(s.Old), sighted(s.New)))
+		return s.Change, fmt.Sprintf("%s  %s  %.240s  (%s)", s.Signature, s.Category, text.OneLine(s.Test+" "+s.Message), fromTo(sighted(s.Old), sighted(s.New)))
 	})
 	if len(d.Untriaged) > 0 {
 		printf(w, "\nNot triaged, so a signature may only seem to have come or gone: %d", len(d.Untriaged))
@@ -163,7 +164,7 @@ func heldText(held *snapdiff.Held) string {
 	case held.Failure != "":
 		return string(held.Failure)
 	case held.More:
-		return byteSize(held.Bytes) + " and another page"
+		return text.ByteSize(held.Bytes) + " and another page"
 	}
-	return byteSize(held.Bytes)
+	return text.ByteSize(held.Bytes)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/app/dotnetimport"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 )
 
 func snapshotImportCommand() *cli.Command {
@@ -47,12 +48,12 @@ func importSnapshot(c *cli.Context) error {
 	if c.Bool("json") {
 		return printJSON(w, importReport{OK: true, Report: *r})
 	}
-	printf(w, "Snapshot: %s\nId: %s\nRead: %d keys of database version %d, partition %s", r.Path, r.ID, r.SourceKeys, r.DatabaseVersion, oneLine(r.Partition))
+	printf(w, "Snapshot: %s\nId: %s\nRead: %d keys of database version %d, partition %s", r.Path, r.ID, r.SourceKeys, r.DatabaseVersion, text.OneLine(r.Partition))
 	printf(w, "Holds: %d keys, of which %d are recorded failures; %d values masked", r.Keys, r.RecordedFailures, r.Masked)
 	printf(w, "Not carried over: %d keys", r.LostKeys)
 	for _, loss := range r.Losses {
 		printf(w, "  %s: %d. %s", loss.Code, len(loss.Keys), loss.Reason)
-		printSome(w, loss.Keys, 5, func(key string) string { return fmt.Sprintf("  %.200s", oneLine(key)) }, "--json names them all")
+		printSome(w, loss.Keys, 5, func(key string) string { return fmt.Sprintf("  %.200s", text.OneLine(key)) }, "--json names them all")
 	}
 	return nil
 }

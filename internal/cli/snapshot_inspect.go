@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
@@ -108,9 +109,9 @@ func listSnapshot(c *cli.Context) error {
 			fmt.Fprintf(out, "%s\n%s", separator, row)
 			separator = ","
 		case e.Failure != nil:
-			printf(out, "%12s  %s  %.40s: %.200s", "failure", oneLine(string(e.Key)), oneLine(string(e.Failure.Kind)), oneLine(e.Failure.Message))
+			printf(out, "%12s  %s  %.40s: %.200s", "failure", text.OneLine(string(e.Key)), text.OneLine(string(e.Failure.Kind)), text.OneLine(e.Failure.Message))
 		default:
-			printf(out, "%12d  %s", e.Size, oneLine(string(e.Key)))
+			printf(out, "%12d  %s", e.Size, text.OneLine(string(e.Key)))
 		}
 	}
 	if c.Bool("json") {
@@ -140,7 +141,7 @@ func catSnapshot(c *cli.Context) error {
 	case providers.IsKind(err, providers.NotInSnapshot):
 		return errors.New(missOf(c.Context, opened, key, "does not hold").Message)
 	case failure != nil && failure.Replayed:
-		return fmt.Errorf("%s is a recorded failure, %.40s: %.500s%s", key, failure.Kind, oneLine(failure.Message), nearKeys(c.Context, opened, key))
+		return fmt.Errorf("%s is a recorded failure, %.40s: %.500s%s", key, failure.Kind, text.OneLine(failure.Message), nearKeys(c.Context, opened, key))
 	case err != nil:
 		return err
 	}
@@ -193,7 +194,7 @@ func nearKeys(ctx context.Context, catalog providers.Catalog, given providers.Ke
 	}
 	var near []string
 	for _, c := range best {
-		near = append(near, fmt.Sprintf("\n  %.300s", oneLine(string(c.key))))
+		near = append(near, fmt.Sprintf("\n  %.300s", text.OneLine(string(c.key))))
 	}
 	if len(near) == 0 {
 		return ""

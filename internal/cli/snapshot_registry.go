@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/collector/daemon"
 	"github.com/hlx/hlx/internal/storage/oci"
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -62,7 +63,7 @@ func transferring(done string, transfer func(*cli.Context, oci.Options) (*oci.Tr
 		if c.Bool("json") {
 			return printJSON(c.App.Writer, transferReport{OK: true, Transfer: *t})
 		}
-		printf(c.App.Writer, "%s: %s (%s)\nSnapshot: %s\nId: %s\nPinned: %s", done, t.Reference, byteSize(t.Bytes), t.Path, t.ID, t.Pinned)
+		printf(c.App.Writer, "%s: %s (%s)\nSnapshot: %s\nId: %s\nPinned: %s", done, t.Reference, text.ByteSize(t.Bytes), t.Path, t.ID, t.Pinned)
 		return nil
 	}
 }

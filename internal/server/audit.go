@@ -2,8 +2,6 @@ package server
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -52,9 +52,7 @@ func newAuditLine(r *http.Request, action string) auditLine {
 	if parts := traceparent.FindStringSubmatch(r.Header.Get("Traceparent")); parts != nil {
 		line.TraceID = parts[1]
 	} else {
-		var random [16]byte
-		_, _ = rand.Read(random[:]) // It never fails.
-		line.TraceID = hex.EncodeToString(random[:])
+		line.TraceID = text.RandomHex(16)
 	}
 	return line
 }

@@ -1,9 +1,10 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Microsoft Entra ID has two names for one API, and two for each of its scopes. A client asks for
@@ -16,13 +17,11 @@ const (
 	everyScope = ".default"
 )
 
-var applicationID = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
 // spellingsOf returns an audience with the other name that it implies, if any.
 func spellingsOf(audience string) []string {
 	id := audience[strings.LastIndex(audience, "/")+1:]
 	switch {
-	case !applicationID.MatchString(id):
+	case !text.IsGUID(id):
 	case id == audience:
 		return []string{audience, applicationScheme + audience}
 	case strings.HasPrefix(audience, applicationScheme):
@@ -45,7 +44,7 @@ func splitScope(scope string) (api, name string) {
 func scopeInTokens(scope string, audiences []string) string {
 	api, name := splitScope(scope)
 	isThisAPI := strings.HasPrefix(api, applicationScheme) || slices.Contains(audiences, api)
-	if isThisAPI || slices.ContainsFunc(audiences, applicationID.MatchString) {
+	if isThisAPI || slices.ContainsFunc(audiences, text.IsGUID) {
 		return name
 	}
 	return scope

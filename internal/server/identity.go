@@ -5,12 +5,11 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hlx/hlx/internal/server/tokens"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers/all/dial"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
@@ -183,7 +182,7 @@ func (s *Server) identifyPersonal(secret string) (identity, *refusal) {
 }
 
 // pastedToken also finds a personal token that lost its end or changed its case.
-var pastedToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + tokens.Prefix + `[0-9a-f]{12}_[0-9a-f]+`) })
+var pastedToken = text.LazyRegexp(`(?i)` + tokens.Prefix + `[0-9a-f]{12}_[0-9a-f]+`)
 
 // maskSecrets is for text that a caller chose, such as a path, where one may have put a token by mistake.
 func (s *Server) maskSecrets(text string) string {

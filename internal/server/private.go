@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
@@ -69,7 +69,7 @@ type hiddenJSON struct {
 	privatePaths
 }
 
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+var jsonString = text.LazyRegexp(`"(?:[^"\\]|\\.)*"`)
 
 // MarshalJSON decodes each string to search it, since in JSON a path at the start of a line follows the letter n.
 func (h hiddenJSON) MarshalJSON() ([]byte, error) {

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Args are a call's arguments as JSON values, whose types may be loose: "12" serves for 12, and 12 for "12".
@@ -96,6 +98,15 @@ func (t Tool) checkNames(args Args) error {
 	default:
 		return fmt.Errorf("%s Valid parameters: %s", strings.Join(complaints, " "), strings.Join(valid, ", "))
 	}
+}
+
+// Suggest returns " Did you mean: name?" for the candidate nearest to given, or "" if none is near.
+func Suggest(given string, candidates []string) string {
+	const maxEdits = 6
+	if near := text.Nearest(given, candidates, maxEdits); near != "" {
+		return " Did you mean: " + near + "?"
+	}
+	return ""
 }
 
 func (t Tool) accepts(given string) bool {

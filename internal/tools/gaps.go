@@ -71,13 +71,7 @@ func (g *Gaps) Cause() error {
 const maxShownRunes = 64 << 10
 
 // Shown makes a provider's text fit for an answer: free of terminal controls, bounded, and null when empty.
-func Shown(text string) Null {
-	text, cut := logtext.Clip(logtext.Clean(text), maxShownRunes)
-	if cut {
-		text += "... (truncated)"
-	}
-	return Null(text)
-}
+func Shown(text string) Null { return Null(Clipped(logtext.Clean(text), maxShownRunes)) }
 
 // Explain says in one text what kind of failure it is, and whether a snapshot only repeats it.
 func Explain(failure *providers.Error) string {

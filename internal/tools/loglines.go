@@ -37,10 +37,7 @@ func (l LogLine) Shown() string {
 
 // Clipped cuts text that is too long, and says so.
 func Clipped(text string, maxRunes int) string {
-	if head, cut := logtext.Clip(text, maxRunes); cut {
-		return head + "... (truncated)"
-	}
-	return text
+	return logtext.Shorten(text, maxRunes, "... (truncated)")
 }
 
 // LogLines yields the lines of a log from one on. It seeks to that, and past the middle of a long line, so neither

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // WorkItemFailure is a failed Helix work item, as a timeline issue reports it.
@@ -32,19 +34,17 @@ type MonitorReport struct {
 	MonitorText bool
 }
 
-const guid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
-
 var (
-	legacyEntry  = regexp.MustCompile(`(?i)work item (?:` + guid + `/)?(.+?) in job (` + guid + `) has failed`)
+	legacyEntry  = regexp.MustCompile(`(?i)work item (?:` + text.GUID + `/)?(.+?) in job (` + text.GUID + `) has failed`)
 	warningEntry = regexp.MustCompile(`(?i)work item '(.+?)' in job '(.*?)' failed(?:[ \t]*\(((?:[^()\n]|\([^()\n]*\))*)\))?`)
 	treeEntry    = regexp.MustCompile(`(?im)^[ \t│]*[├└]─[ \t]*(.+?) \(Job: (.*)`)
 
 	treeHeading  = regexp.MustCompile(`failed work item (information|console logs):`)
 	colourCode   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	labelWithID  = regexp.MustCompile(`(?i)^(?:(.*?)\s*\((` + guid + `)\)|(` + guid + `))$`)
-	treeLabelEnd = regexp.MustCompile(`(?i)\(` + guid + `\)\)`)
+	labelWithID  = regexp.MustCompile(`(?i)^(?:(.*?)\s*\((` + text.GUID + `)\)|(` + text.GUID + `))$`)
+	treeLabelEnd = regexp.MustCompile(`(?i)\(` + text.GUID + `\)\)`)
 	consoleLabel = regexp.MustCompile(`(?i)console:`)
-	jobLink      = regexp.MustCompile(`(?i)jobs/(` + guid + `)`)
+	jobLink      = regexp.MustCompile(`(?i)jobs/(` + text.GUID + `)`)
 	exitCode     = regexp.MustCompile(`(?i)exit code\s*(-?\d+)`)
 )
 

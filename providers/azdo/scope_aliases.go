@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -19,7 +20,7 @@ const (
 	retryLookUp = 10 * time.Second
 )
 
-var projectID = regexp.MustCompile(`^` + guid + `$`)
+var projectID = regexp.MustCompile(`^` + text.GUID + `$`)
 
 // projectAliases matches names with ids. It asks only about listed projects, never about the one in question.
 type projectAliases struct {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Mention is a job, or one of its work items, that a build's text names.
@@ -18,7 +20,6 @@ type Mention struct {
 }
 
 const (
-	guidShape = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 	guidBytes = 36
 	// maxMentionedName is far above any real name. A longer one leaves a mention of the job alone.
 	maxMentionedName = 1024
@@ -32,7 +33,7 @@ type mentionShape struct {
 }
 
 func newMentionShape(hint, pattern string) mentionShape {
-	pattern = strings.NewReplacer("{job}", `(?P<job>`+guidShape+`)`, "{guid}", guidShape).Replace(pattern)
+	pattern = strings.NewReplacer("{job}", `(?P<job>`+text.GUID+`)`, "{guid}", text.GUID).Replace(pattern)
 	return mentionShape{hint, regexp.MustCompile(`(?i)` + pattern)}
 }
 
@@ -52,7 +53,6 @@ var (
 		newMentionShape("finished work items", `job {job} on .+? is completed with \d+ finished work items`),
 		newMentionShape("[helixjob:", `\[HelixJob:{job}\]`),
 	}
-	wholeGUID = regexp.MustCompile(`(?i)^` + guidShape + `$`)
 )
 
 // Mentions finds the jobs and work items in one log line, issue message or test run name, in the order of the text
@@ -146,7 +146,7 @@ func MentionInComment(comment string) (Mention, bool) {
 		JobID    string `json:"HelixJobId"`
 		WorkItem string `json:"HelixWorkItemName"`
 	}
-	if json.Unmarshal([]byte(comment), &fields) != nil || !wholeGUID.MatchString(fields.JobID) {
+	if json.Unmarshal([]byte(comment), &fields) != nil || !text.IsGUID(fields.JobID) {
 		return Mention{}, false
 	}
 	return newMention(fields.JobID, fields.WorkItem, false), true

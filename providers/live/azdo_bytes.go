@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -41,7 +41,7 @@ func (a *Azdo) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers
 		return nil, err
 	}
 	answer, err := a.getChecked(ctx, call{ref: ref, url: link.String(), accept: "application/zip"}, func(r *reply, head []byte) error {
-		if !bytes.HasPrefix(head, []byte("PK")) && isHTML(r.header, head) {
+		if !text.IsZip(head) && isHTML(r.header, head) {
 			return r.denied("sent a web page in place of the zip")
 		}
 		return nil

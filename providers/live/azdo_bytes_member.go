@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -91,9 +92,9 @@ const zipFormats = ".zip .nupkg .snupkg .vsix .appx .msix .jar .war .ear .aar .a
 // member itself. A false alarm costs only the download of the archive.
 func mayBeArchive(head []byte, artifactName, memberPath string) bool {
 	const nameLengthAt, nameAt = 26, 30
-	if !bytes.HasPrefix(head, []byte("PK\x03\x04")) || len(head) < nameAt {
+	if !bytes.HasPrefix(head, []byte(text.ZipMember)) || len(head) < nameAt {
 		// An empty zip has only its end record.
-		return bytes.HasPrefix(head, []byte("PK\x05\x06"))
+		return bytes.HasPrefix(head, []byte(text.ZipEnd))
 	}
 	nameEnd := min(len(head), nameAt+int(binary.LittleEndian.Uint16(head[nameLengthAt:])))
 	first, member := strings.ToLower(string(head[nameAt:nameEnd])), strings.ToLower(memberPath)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -104,9 +105,5 @@ func clean(text string) string {
 		}
 		return c
 	}, queryText.ReplaceAllString(text, ""))
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > maxQuotedRunes {
-		return string(runes[:maxQuotedRunes]) + "…"
-	}
-	return string(runes)
+	return logtext.Shorten(strings.Join(strings.Fields(text), " "), maxQuotedRunes, "…")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/replay"
@@ -52,11 +53,7 @@ func (t tour) heading(question, tools string) { fmt.Fprintf(t.w, "\n   %s (%s)\n
 
 func (t tour) say(format string, args ...any) {
 	const width = 200
-	line, cut := logtext.Clip(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), width)
-	if cut {
-		line += "…"
-	}
-	fmt.Fprintf(t.w, "     %s\n", line)
+	fmt.Fprintf(t.w, "     %s\n", logtext.Shorten(text.OneLine(fmt.Sprintf(format, args...)), width, "…"))
 }
 
 type timelinePage struct {

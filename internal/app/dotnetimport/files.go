@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers/helix"
 )
@@ -73,7 +74,7 @@ func (c *converter) member(ctx context.Context, i *item) error {
 		if _, err := c.db.decode(ctx, i.row, &about); err != nil {
 			return err
 		}
-		c.members[hashOf([]byte(about.MemberPath))] = about.MemberPath
+		c.members[text.SHA256([]byte(about.MemberPath))] = about.MemberPath
 	}
 	i.ids.MemberPath = c.members[strings.ToLower(i.parts["member"])]
 	if i.ids.MemberPath == "" || archive.ValidatePath(i.ids.MemberPath) != nil {
@@ -98,8 +99,8 @@ func (c *converter) catalog(ctx context.Context, i *item) error {
 	} else if listed.Members == nil {
 		return lossDamaged
 	}
-	var text bytes.Buffer
-	lines := json.NewEncoder(&text)
+	var raw bytes.Buffer
+	lines := json.NewEncoder(&raw)
 	lines.SetEscapeHTML(false)
 	// Neither type can fail to encode.
 	_ = lines.Encode(archive.CatalogHeader{ArchiveBytes: listed.Source.ArchiveBytes, Members: len(listed.Members)})
@@ -108,8 +109,8 @@ func (c *converter) catalog(ctx context.Context, i *item) error {
 		if archive.ValidatePath(m.MemberPath) != nil {
 			member.Refused = "its path is unsafe"
 		}
-		c.members[hashOf([]byte(m.MemberPath))] = m.MemberPath
+		c.members[text.SHA256([]byte(m.MemberPath))] = m.MemberPath
 		_ = lines.Encode(member)
 	}
-	return c.keepText(i.ref(), i.at, text.Bytes())
+	return c.keepText(i.ref(), i.at, raw.Bytes())
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -46,8 +47,8 @@ type pageRef struct {
 }
 
 func (c *converter) readPage(ctx context.Context, page pageRef) (rows []json.RawMessage, err error) {
-	text, err := c.db.decode(ctx, c.db.rows[page.Key], &rows)
-	if err == nil && (!strings.EqualFold(hashOf(text), page.SHA256) || page.Count != nil && *page.Count != len(rows)) {
+	raw, err := c.db.decode(ctx, c.db.rows[page.Key], &rows)
+	if err == nil && (!strings.EqualFold(text.SHA256(raw), page.SHA256) || page.Count != nil && *page.Count != len(rows)) {
 		err = lossDamaged
 	}
 	return rows, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -65,8 +66,8 @@ func (c *converter) readDescriptor(ctx context.Context, i *item) (d queryDescrip
 	if !i.hasData() {
 		return d, lossPassing
 	}
-	text, err := c.db.decode(ctx, i.row, &d)
-	if want := i.parts["capture"]; err == nil && want != "" && !strings.EqualFold(want, hashOf(text)) {
+	raw, err := c.db.decode(ctx, i.row, &d)
+	if want := i.parts["capture"]; err == nil && want != "" && !strings.EqualFold(want, text.SHA256(raw)) {
 		err = lossDamaged
 	}
 	return d, err

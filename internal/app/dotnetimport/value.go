@@ -2,11 +2,12 @@ package dotnetimport
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -28,7 +29,7 @@ func decodeValue(stored []byte) []byte {
 		if bytes.IndexByte(decoded, 0) >= 0 || isMarked(decoded) {
 			return decoded
 		}
-	case strings.EqualFold(string(head), fmt.Sprintf("%s%d:%s", checkedMarker, len(decoded), hashOf(decoded))):
+	case strings.EqualFold(string(head), fmt.Sprintf("%s%d:%s", checkedMarker, len(decoded), text.SHA256(decoded))):
 		return decoded
 	}
 	return stored
@@ -37,8 +38,6 @@ func decodeValue(stored []byte) []byte {
 func isMarked(text []byte) bool {
 	return bytes.HasPrefix(text, []byte(checkedMarker)) || bytes.HasPrefix(text, []byte(olderMarker))
 }
-
-func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // logText takes the text from a log's value, which the oldest versions wrote as a JSON string.
 func logText(value []byte) ([]byte, error) {

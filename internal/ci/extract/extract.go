@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // ErrPacked is the answer to gzip, zip or zstd data.
@@ -17,7 +19,7 @@ func Extract(ctx context.Context, r io.Reader) (Result, error) {
 	result, isReport, err := extractReport(ctx, in)
 	if !isReport && err == nil {
 		// Real logs have stray NULs and other binary output, so only the marks of packed files are refused.
-		if head, _ := in.Peek(4); startsWithAny(string(head), "\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd") {
+		if head, _ := in.Peek(4); text.IsGzip(head) || text.IsZip(head) || text.IsZstd(head) {
 			return Result{}, ErrPacked
 		}
 		result, err = extractLog(ctx, in)

@@ -128,8 +128,7 @@ func bounded(text string, maxRunes int) string {
 		return text
 	}
 	if _, long := logtext.Clip(text, maxRunes); long {
-		text, _ = logtext.Clip(text, maxRunes-1)
-		return text + "…"
+		return logtext.Shorten(text, maxRunes-1, "…")
 	}
 	return text
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -59,22 +60,15 @@ func (r Result) Text(maxBytes int) string {
 }
 
 func (r Result) summary() string {
-	text := fmt.Sprintf("%s: %s", r.Format, counted(r.Lines, "line"))
+	said := fmt.Sprintf("%s: %s", r.Format, text.Count(r.Lines, "line"))
 	if t := r.Tests; t != nil {
-		text = fmt.Sprintf("%s: %s, %d failed, %d skipped", r.Format, counted(t.Total, "test"), t.Failed, t.Skipped)
+		said = fmt.Sprintf("%s: %s, %d failed, %d skipped", r.Format, text.Count(t.Total, "test"), t.Failed, t.Skipped)
 	}
-	text += ", " + counted(len(r.Signals)+r.Omitted, "signal") + "\n"
+	said += ", " + text.Count(len(r.Signals)+r.Omitted, "signal") + "\n"
 	for _, warning := range r.Warnings {
-		text += printedRow("warning: ", bounded(warning, MaxMessage))
+		said += printedRow("warning: ", bounded(warning, MaxMessage))
 	}
-	return text
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return said
 }
 
 func (s Signal) section(worth float64) *textSection {

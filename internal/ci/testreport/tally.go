@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 const (
@@ -134,14 +136,7 @@ func (t *tally) result() Report {
 }
 
 func cut(text string, maxRunes int) string {
-	text = strings.ToValidUTF8(text, "\ufffd")
-	for at := range text {
-		if maxRunes == 0 {
-			return text[:at] + cutMarker
-		}
-		maxRunes--
-	}
-	return text
+	return logtext.Shorten(strings.ToValidUTF8(text, "\ufffd"), maxRunes, cutMarker)
 }
 
 func seconds(value string) string {

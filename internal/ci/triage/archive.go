@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
@@ -60,7 +61,7 @@ func (f *Files) openWhole(ctx context.Context, wanted providers.Ref) (err error)
 			return err
 		}
 	}
-	if f.zip == nil && (f.Member != nil || bytes.HasPrefix(f.head(), []byte("PK"))) {
+	if f.zip == nil && (f.Member != nil || text.IsZip(f.head())) {
 		f.zip, err = archive.OpenBody(ctx, f.whole, f.Root)
 	}
 	return archive.Blame(wanted, err)

@@ -11,9 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -35,7 +33,7 @@ func Read(form *providers.QueryForm, path string) (providers.Query, error) {
 
 // Parse returns the normalized query in a JSON text. Errors begin with name.
 func Parse(form *providers.QueryForm, name string, r io.Reader) (providers.Query, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(logtext.Decode(r), MaxBytes+1))
 	switch {
 	case err != nil:
 	case len(data) > MaxBytes:

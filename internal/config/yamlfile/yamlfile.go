@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 // The limits of a config. Nodes and depth are counted with every alias expanded.
@@ -23,7 +23,7 @@ const (
 
 // Parse returns the root of the one document in r, with each alias replaced by what it stands for.
 func Parse(r io.Reader) (*yaml.Node, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(logtext.Decode(r), MaxBytes+1))
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,14 +6,13 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hlx/hlx/internal/gitops/runner"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -233,9 +232,7 @@ func (c *closure) plugins(from origin, given string) error {
 }
 
 // remote matches a URL, and the short forms that kustomize takes for a Git repository.
-var remote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9+.-]*:/|git::|gh:|github\.com[/:]|[a-z][\w.-]*@[^/]*[:/])`)
-})
+var remote = text.LazyRegexp(`(?i)^(?:[a-z][a-z0-9+.-]*:/|git::|gh:|github\.com[/:]|[a-z][\w.-]*@[^/]*[:/])`)
 
 // locate returns where a path ends. One that leads to nothing is left for kustomize to report, and gives "".
 func (c *closure) locate(from origin, given string) (end string, isFolder bool, _ error) {

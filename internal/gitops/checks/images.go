@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 var (
@@ -17,9 +18,7 @@ var (
 			`(?::(\w[\w.-]{0,127}))?(@sha256:[0-9a-f]{64}|@sha(?:384|512):[0-9a-f]{96,128})?$`)
 	})
 	// standIn is a name that a pipeline is to replace, such as IMAGE_NAME, __tag__ or <registry>.
-	standIn = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[/:])[A-Z][A-Z0-9_-]+($|[/:])|__\w+__|<[\w .-]+>|%\w+%|#\{|^_$`)
-	})
+	standIn = text.LazyRegexp(`(^|[/:])[A-Z][A-Z0-9_-]+($|[/:])|__\w+__|<[\w .-]+>|%\w+%|#\{|^_$`)
 )
 
 func checkImages(s subject) {

@@ -2,12 +2,11 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // shortGrace is the number of seconds within which few programs surely start.
@@ -49,7 +48,7 @@ func checkProbeForm(s subject, container, probe *kube.Node) {
 	}
 }
 
-var loopbackPort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:localhost|127\.0\.0\.1):(\d+)`) })
+var loopbackPort = text.LazyRegexp(`(?:localhost|127\.0\.0\.1):(\d+)`)
 
 func checkProbePort(s subject, container, probe *kube.Node) {
 	name, own := probe.Key+" of container "+container.Text("name"), container.Items("ports")

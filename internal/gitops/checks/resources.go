@@ -2,13 +2,12 @@ package checks
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -20,10 +19,8 @@ const (
 )
 
 var (
-	quantityForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$`)
-	})
-	heapFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-Xmx(\d+)([mMgG])\b`) })
+	quantityForm = text.LazyRegexp(`^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$`)
+	heapFlag     = text.LazyRegexp(`-Xmx(\d+)([mMgG])\b`)
 )
 
 func quantity(text string) (float64, bool) {

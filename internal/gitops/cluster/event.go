@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Event is an event, whether it was written through the core API or through events.k8s.io.
@@ -57,9 +57,7 @@ type fieldRequirement struct {
 }
 
 // fieldTerm matches a field, an operator, a value in which a backslash escapes \ , and =, and what ends it.
-var fieldTerm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([^!=,]*)(!=|==|=)((?:[^\\,=]|\\[\\,=])*)(?:,|$)`)
-})
+var fieldTerm = text.LazyRegexp(`^([^!=,]*)(!=|==|=)((?:[^\\,=]|\\[\\,=])*)(?:,|$)`)
 
 // ParseEventSelector reads the grammar of kubectl's --field-selector. Unlike kubectl it ignores spaces around a term's parts.
 func ParseEventSelector(text string) (EventSelector, error) {

@@ -65,7 +65,7 @@ func scalarShape(scalar *yaml.Node) shape {
 	case "!!bool":
 		return boolean
 	}
-	return text
+	return stringShape
 }
 
 // fill gives a mapping its own fields, of which the last of a name wins, and then those that it merges.

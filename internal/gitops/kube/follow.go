@@ -3,14 +3,13 @@ package kube
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // follow marks or queues what Applications and Flux Kustomizations deploy.
@@ -70,7 +69,7 @@ func (l *loader) unitsAt(dir string, recurse bool) (units []*Unit) {
 	return units
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{.*?\}\}`) })
+var placeholder = text.LazyRegexp(`\{\{.*?\}\}`)
 
 func (l *loader) followSource(app *Object, spec, source *Node) {
 	given := source.Text("path")

@@ -25,7 +25,7 @@ type shape uint8
 
 const (
 	null shape = iota
-	text
+	stringShape
 	number
 	boolean
 	mapping
@@ -133,7 +133,7 @@ func (n *Node) Select(path string) []*Node {
 func (n *Node) IsMapping() bool { return n != nil && n.shape == mapping }
 
 // IsText reports whether the node is a string.
-func (n *Node) IsText() bool { return n != nil && n.shape == text }
+func (n *Node) IsText() bool { return n != nil && n.shape == stringShape }
 
 // IsLiteral reports whether the node is a number or a boolean.
 func (n *Node) IsLiteral() bool { return n != nil && (n.shape == number || n.shape == boolean) }
@@ -195,7 +195,7 @@ func (n *Node) set(line int, value string, keys ...string) {
 		}
 		n = field
 	}
-	n.shape, n.text, n.children = text, value, nil
+	n.shape, n.text, n.children = stringShape, value, nil
 }
 
 // Path spells the way to the node from the top of its document, as in spec.ports[0].port.

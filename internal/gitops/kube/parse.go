@@ -8,15 +8,14 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -118,10 +117,10 @@ func split(text string) iter.Seq2[int, string] {
 
 var (
 	// jsonEscape matches an escaped backslash, and the escapes of JSON that the YAML parser refuses.
-	jsonEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\\\\)|\\(/)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}`) })
-	syntaxLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^yaml: (?:line (\d+): )?`) })
+	jsonEscape = text.LazyRegexp(`(\\\\)|\\(/)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}`)
+	syntaxLine = text.LazyRegexp(`^yaml: (?:line (\d+): )?`)
 	// An action of Go or Jinja that starts a line or a value. One within a string is plain YAML.
-	templateMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^\s*|[:-] +)\{[{%]`) })
+	templateMark = text.LazyRegexp(`(?m)(^\s*|[:-] +)\{[{%]`)
 )
 
 func parseDocument(text string, offset int) Document {

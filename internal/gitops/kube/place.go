@@ -2,11 +2,11 @@ package kube
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Place is a line of a file.
@@ -83,7 +83,7 @@ func (u *Unit) value(keys []string, steps []*Node) (place Place, number int) {
 	return place, number
 }
 
-var valuesPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.Values((?:\)*\.\w+)*)`) })
+var valuesPath = text.LazyRegexp(`\.Values((?:\)*\.\w+)*)`)
 
 // valuesPaths returns the keys of each .Values expression in a template's text. Those of a bare .Values are none.
 func valuesPaths(text string) [][]string {

@@ -1,10 +1,11 @@
 package kube
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // template finds the fields of rendered objects in the text of a Helm template. That text is not YAML, so its outline
@@ -33,9 +34,7 @@ type location struct {
 	rest    []*Node
 }
 
-var outlineLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^( *)(- +|-$)?(?:["']?([\w./-]+)["']?:(?: +|$))?(.*)$`)
-})
+var outlineLine = text.LazyRegexp(`^( *)(- +|-$)?(?:["']?([\w./-]+)["']?:(?: +|$))?(.*)$`)
 
 func outline(text string) (documents []*entry) {
 	var open []*entry

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -63,7 +64,7 @@ var compiledSignals = sync.OnceValue(func() map[Pattern][]compiledSignal {
 })
 
 func newForm(expression string) form {
-	f := form{regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+	f := form{regexp: text.LazyRegexp(expression)}
 	if parsed, err := syntax.Parse(expression, syntax.Perl); err == nil {
 		for _, literal := range logtext.RequiredLiterals(parsed) {
 			f.literals = append(f.literals, strings.ToLower(literal))

@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
 	"github.com/hlx/hlx/internal/gitops/tfcheck"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -170,5 +171,5 @@ func isPlan(name string) bool {
 	defer file.Close()
 	var magic [4]byte
 	_, err = io.ReadFull(file, magic[:])
-	return err == nil && string(magic[:]) == "PK\x03\x04"
+	return err == nil && string(magic[:]) == text.ZipMember
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const masked = "***"
 
 // appliedCopy finds the annotations in which deployment programs keep a whole manifest as one string.
-var appliedCopy = pattern(`("(?:kubectl\.kubernetes\.io/last-applied-configuration|kapp\.k14s\.io/original)":\s*)"(?:[^"\\]|\\.)*"`)
+var appliedCopy = text.LazyRegexp(`("(?:kubectl\.kubernetes\.io/last-applied-configuration|kapp\.k14s\.io/original)":\s*)"(?:[^"\\]|\\.)*"`)
 
 // maskList masks one object at a time, so that memory follows the largest object and not the list.
 func maskList(printed string) (string, error) {

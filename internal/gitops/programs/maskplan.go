@@ -1,26 +1,22 @@
 package programs
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+	"github.com/hlx/hlx/internal/text"
+)
 
 var (
 	// excerpt is a line of source that a diagnostic quotes after its number.
-	excerpt = pattern(`^ {0,3}\d+: `)
+	excerpt = text.LazyRegexp(`^ {0,3}\d+: `)
 	// assignment is an attribute of a plan, a key in a text within one, or a value that a diagnostic shows. Its groups
 	// are all that comes before the value, the name, and the value.
-	assignment = pattern(`^( [\s│]*(?:[-+~] +)*"?([\w./-]+)"?(?: +=|:| is) +)(\S.*?)\s*$`)
+	assignment = text.LazyRegexp(`^( [\s│]*(?:[-+~] +)*"?([\w./-]+)"?(?: +=|:| is) +)(\S.*?)\s*$`)
 	// payload opens what would be the values of a Secret.
-	payload = pattern(`^ [-+~ ]*"?(?:data|stringData)"?(?: += \{|:)\s*$`)
+	payload = text.LazyRegexp(`^ [-+~ ]*"?(?:data|stringData)"?(?: += \{|:)\s*$`)
 	// configMap marks a resource whose data is no secret.
-	configMap = pattern(`resource "kubernetes_config_map|\bkind"?(?: +=|:) +"?ConfigMap\b`)
-	secret    = pattern(`\bkind"?(?: +=|:) +"?Secret\b`)
+	configMap = text.LazyRegexp(`resource "kubernetes_config_map|\bkind"?(?: +=|:) +"?ConfigMap\b`)
+	secret    = text.LazyRegexp(`\bkind"?(?: +=|:) +"?Secret\b`)
 )
 
 // maskInfrastructure takes out of what tofu or terraform printed the secrets that they do not know to be sensitive.

@@ -92,8 +92,5 @@ func (r ranking) shown(line string) string {
 	if start > 0 {
 		line = ellipsis + strings.ToValidUTF8(line[start:], "")
 	}
-	if line, cut := logtext.Clip(line, maxLineChars-1); cut {
-		return line + ellipsis
-	}
-	return line
+	return logtext.Shorten(line, maxLineChars-1, ellipsis)
 }

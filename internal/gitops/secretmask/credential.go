@@ -4,11 +4,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 var (
-	privateKeyLine = pattern(`(?m)^(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1)`)
-	kubeconfigKind = pattern(`(?m)^(?:kind: *["']?Config["']?\s*$|[ \t{]{0,4}"kind": *"Config")`)
+	privateKeyLine = text.LazyRegexp(`(?m)^(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1)`)
+	kubeconfigKind = text.LazyRegexp(`(?m)^(?:kind: *["']?Config["']?\s*$|[ \t{]{0,4}"kind": *"Config")`)
 )
 
 // credentialReason says why a file is a credential as a whole, or returns "".

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -81,13 +83,13 @@ func (m *masker) maskCopies(n *node, within scope) bool {
 
 var (
 	// A YAML parser quotes the first bytes of a value that has the wrong type.
-	clippedValue = pattern("(!![a-z]+ `)[^`\n]*`")
+	clippedValue = text.LazyRegexp("(!![a-z]+ `)[^`\n]*`")
 	// A password that starts with a star is taken for an alias.
-	unknownAnchor = pattern(`(unknown anchor ')[^'\n]*`)
+	unknownAnchor = text.LazyRegexp(`(unknown anchor ')[^'\n]*`)
 	// kustomize prints a line of an env file that is not UTF-8 as numbers, and again as text.
-	undecodedLine = pattern(`: line \[[\d ]*\] has invalid utf8[^\n]*`)
+	undecodedLine = text.LazyRegexp(`: line \[[\d ]*\] has invalid utf8[^\n]*`)
 	// Go prints a mapping, and kustomize a generator's literals, with nothing to tell where a value ends.
-	printedValues = pattern(`(map\[(?:interface ?\{\}|string)\]interface ?\{\}\{|\bmap\[|literal sources? \[?)[^\n]*`)
+	printedValues = text.LazyRegexp(`(map\[(?:interface ?\{\}|string)\]interface ?\{\}\{|\bmap\[|literal sources? \[?)[^\n]*`)
 )
 
 // Message masks what helm or kustomize says about its inputs. Known holds the values that were masked in them.

@@ -1,11 +1,10 @@
 package secretmask
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 )
 
@@ -141,18 +140,14 @@ func isFlagWord(value string) bool {
 
 var (
 	// objectName may have a namespace before it.
-	objectName   = pattern(`^[a-z0-9][a-z0-9./-]*$`)
-	substitution = pattern(`^\$\{[A-Za-z_][A-Za-z0-9_.]*\}$`)
-	placeholder  = pattern(`^(?:` +
+	objectName   = text.LazyRegexp(`^[a-z0-9][a-z0-9./-]*$`)
+	substitution = text.LazyRegexp(`^\$\{[A-Za-z_][A-Za-z0-9_.]*\}$`)
+	placeholder  = text.LazyRegexp(`^(?:` +
 		`\$\{\{[^'"]*\}\}|\{\{[^'"]*\}\}|\$\([\w.-]+\)|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$[\w-]+(?:[.:][\w-]+)+|\$__\w+\{[^}]*\}|` + // variables
 		`<[\w :/#.|-]+>|(?:vault:|ref\+\w+://|op://|arn:|os\.environ/)\S+|` + // places in a store of secrets
 		`(?:\.|~)?(?:/[a-z0-9._-]+){2,}` + // files
 		`)$`)
 )
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // isSubstitution knows the ${NAME} that Flux and envsubst fill in.
 func isSubstitution(value string) bool {

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const mask = "***"
@@ -42,7 +44,7 @@ func Rendering(text string, known []string) Result {
 	return m.result()
 }
 
-var secretKind = pattern(`kind\W{1,8}Secret\b`)
+var secretKind = text.LazyRegexp(`kind\W{1,8}Secret\b`)
 
 // Prose masks the whole Secrets in a log or a report, where a name such as "token" says little.
 func Prose(text string) Result {

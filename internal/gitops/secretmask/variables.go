@@ -4,12 +4,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 var (
-	valueReference = pattern(`\b(?:var|local)(?:\.[A-Za-z_][\w-]*)+`)
+	valueReference = text.LazyRegexp(`\b(?:var|local)(?:\.[A-Za-z_][\w-]*)+`)
 	// indexKey chooses a value, and is no part of it.
-	indexKey = pattern(`([\w)])\[[^\[\]]*\]`)
+	indexKey = text.LazyRegexp(`([\w)])\[[^\[\]]*\]`)
 )
 
 // flow says that a value of a Terraform module is made from others. Values are named by dotted paths, such as var.zone,

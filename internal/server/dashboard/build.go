@@ -12,6 +12,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/tools/publishtools"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -156,7 +157,7 @@ func (b *build) examine(ctx context.Context, env *tools.Env, located providers.L
 		b.Unexamined = problemOf(err)
 		return
 	}
-	b.Evidence, b.Warnings = publishtools.EvidenceOf(d), append(b.Warnings, first(warnings, maxGapRows)...)
+	b.Evidence, b.Warnings = publishtools.EvidenceOf(d), append(b.Warnings, text.First(warnings, maxGapRows)...)
 }
 
 func (b *build) addHistory(ctx context.Context, env *tools.Env) {
@@ -177,6 +178,6 @@ func (b *build) addHistory(ctx context.Context, env *tools.Env) {
 			all[i].Past, all[i].Target, all[i].TargetRuns = &past.Failures[i], b.TargetBranch(), past.BranchRuns
 		}
 	}
-	b.Open = first(all, openFindings)
+	b.Open = text.First(all, openFindings)
 	b.Later = all[len(b.Open):]
 }

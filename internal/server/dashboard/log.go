@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -132,9 +133,9 @@ func readLines(body providers.Body, from, to int64) (lines []logLine, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		line := lineOf(stored.Number, string(first(stored.Head, maxLineBytes)))
+		line := lineOf(stored.Number, string(text.First(stored.Head, maxLineBytes)))
 		if len(stored.Head) > maxLineBytes {
-			line.Clipped, line.Redraw = stored.Size-maxLineBytes, logtext.Clean(string(first(stored.Redraw, maxLineBytes)))
+			line.Clipped, line.Redraw = stored.Size-maxLineBytes, logtext.Clean(string(text.First(stored.Redraw, maxLineBytes)))
 		}
 		if lines = append(lines, line); stored.Number >= to {
 			break

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/published"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 )
@@ -101,7 +102,7 @@ func summarise(ctx context.Context, env *tools.Env) (*overview, error) {
 }
 
 func gapRows(gaps []manifest.Gap) (rows []published.Gap) {
-	for _, gap := range first(gaps, maxGapRows) {
+	for _, gap := range text.First(gaps, maxGapRows) {
 		rows = append(rows, published.Gap{Kind: label(gap.Code), Message: withoutPaths(string(tools.Shown(gap.Message)))})
 	}
 	return rows
@@ -138,7 +139,7 @@ func (o *overview) tally() {
 	repeated := slices.DeleteFunc(slices.SortedFunc(maps.Values(signatures), func(a, b *recurring) int {
 		return cmp.Or(b.Builds-a.Builds, b.Latest.Time.Compare(a.Latest.Time.Time), strings.Compare(a.Signature, b.Signature))
 	}), func(r *recurring) bool { return r.Builds < 2 })
-	o.Distinct, o.RecurringTotal, o.Recurring = len(signatures), len(repeated), first(repeated, maxRecurring)
+	o.Distinct, o.RecurringTotal, o.Recurring = len(signatures), len(repeated), text.First(repeated, maxRecurring)
 	slices.Reverse(examined)
 	for _, r := range o.Recurring {
 		r.Trend = trendOf(examined, r.Signature)
@@ -211,5 +212,5 @@ func paginate[T any](all []T, query url.Values, size int, fragment string) ([]T,
 		return "?" + query.Encode() + fragment
 	}
 	p.Previous, p.Next = to(p.Number-1), to(p.Number+1)
-	return first(all[(p.Number-1)*size:], size), p
+	return text.First(all[(p.Number-1)*size:], size), p
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -45,7 +46,7 @@ func parse(served bool) *template.Template {
 		"served": func() bool { return served },
 		"style":  func() template.CSS { return template.CSS(style) },
 		"policy": func() string { return policy },
-		"number": number, "count": count, "bytes": byteSize, "when": when, "duration": tools.ShortDuration,
+		"number": number, "count": count, "bytes": text.ByteSize, "when": when, "duration": tools.ShortDuration,
 		"tone": tone, "words": words, "branch": shortBranch, "prose": prose, "logLink": logLink, "buildLink": buildLink,
 		"withoutPaths": withoutPaths, "minus": func(a, b int) int { return a - b },
 	}).ParseFS(templateFiles, "templates/*.html"))
@@ -113,25 +114,10 @@ func number(n any) string {
 }
 
 func count(n any, noun string) string {
-	switch text := number(n); {
-	case text == "1":
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"):
-		return text + " " + noun + "es"
-	default:
-		return text + " " + noun + "s"
+	if number(n) != "1" {
+		noun = text.Plural(noun)
 	}
-}
-
-func byteSize(n int64) string {
-	size, units := float64(n), []string{"KiB", "MiB", "GiB", "TiB"}
-	if n < 1024 {
-		return count(n, "byte")
-	}
-	for size /= 1024; size >= 1024 && len(units) > 1; units = units[1:] {
-		size /= 1024
-	}
-	return strconv.FormatFloat(size, 'f', 1, 64) + " " + units[0]
+	return number(n) + " " + noun
 }
 
 func when(at time.Time) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -85,11 +86,9 @@ func takeInventory(ctx context.Context, env *tools.Env) (inv inventory, err erro
 		inv.Runs = append(inv.Runs, *r)
 	}
 	slices.SortFunc(inv.Runs, func(a, b run) int { return cmp.Or(b.Time.Compare(a.Time.Time), strings.Compare(b.URL, a.URL)) })
-	inv.Cut, inv.Runs = survey.Older > 0 || len(inv.Runs) > maxRuns, first(inv.Runs, maxRuns)
+	inv.Cut, inv.Runs = survey.Older > 0 || len(inv.Runs) > maxRuns, text.First(inv.Runs, maxRuns)
 	return inv, ctx.Err()
 }
-
-func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
 // withoutFetching returns an Env that reads only what is held.
 func withoutFetching(env *tools.Env) *tools.Env {

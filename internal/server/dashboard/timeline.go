@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -116,7 +117,7 @@ func chart(jobs []activity, now time.Time) *timeline {
 	for _, job := range jobs {
 		place(&job)
 		slices.SortStableFunc(job.Steps, byStart)
-		job.Steps = first(job.Steps, maxSteps)
+		job.Steps = text.First(job.Steps, maxSteps)
 		for i := range job.Steps {
 			place(&job.Steps[i])
 		}
@@ -126,8 +127,8 @@ func chart(jobs []activity, now time.Time) *timeline {
 			t.Folded = append(t.Folded, job)
 		}
 	}
-	t.Open = first(t.Open, maxJobs)
-	t.Folded = first(t.Folded, maxJobs-len(t.Open))
+	t.Open = text.First(t.Open, maxJobs)
+	t.Folded = text.First(t.Folded, maxJobs-len(t.Open))
 	t.Omitted = len(jobs) - len(t.Open) - len(t.Folded)
 	return t
 }

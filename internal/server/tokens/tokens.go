@@ -4,10 +4,7 @@ package tokens
 
 import (
 	"cmp"
-	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,10 +14,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -49,7 +46,7 @@ var (
 	// Pattern finds tokens in text.
 	Pattern = regexp.MustCompile(Prefix + `([0-9a-f]{12})_[0-9a-f]{64}`)
 	// Compiling this takes milliseconds, which every start of hlx would pay.
-	namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._@+' -]{0,99}$`) })
+	namePattern = text.LazyRegexp(`^[\pL\pN][\pL\pN._@+' -]{0,99}$`)
 )
 
 // Token describes a token without its secret.
@@ -111,11 +108,11 @@ func (s Store) Create(wanted Token, lifetime time.Duration, now time.Time) (made
 	}
 	now = now.UTC().Truncate(time.Second)
 	made = Token{
-		ID: randomHex(idBytes), Person: wanted.Person, Label: wanted.Label, ReadOnly: wanted.ReadOnly,
+		ID: text.RandomHex(idBytes), Person: wanted.Person, Label: wanted.Label, ReadOnly: wanted.ReadOnly,
 		CreatedAt: providers.Time{Time: now}, ExpiresAt: providers.Time{Time: now.Add(lifetime)},
 	}
-	secret = Prefix + made.ID + "_" + randomHex(secretBytes)
-	return made, secret, s.write(record{made, hashOf(secret)})
+	secret = Prefix + made.ID + "_" + text.RandomHex(secretBytes)
+	return made, secret, s.write(record{made, text.SHA256(secret)})
 }
 
 // Verify returns the token that a secret belongs to, and notes its use. One that has expired or was revoked is
@@ -129,7 +126,7 @@ func (s Store) Verify(secret string, now time.Time) (Token, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Token{}, err
 	}
-	if subtle.ConstantTimeCompare([]byte(held.SHA256), []byte(hashOf(secret))) != 1 {
+	if subtle.ConstantTimeCompare([]byte(held.SHA256), []byte(text.SHA256(secret))) != 1 {
 		return Token{}, ErrUnknown
 	}
 	if err := held.Check(now); err != nil {
@@ -225,11 +222,3 @@ func (s Store) write(held record) error {
 }
 
 func (s Store) path(id, suffix string) string { return filepath.Join(s.dir, id+suffix) }
-
-func randomHex(bytes int) string {
-	random := make([]byte, bytes)
-	_, _ = rand.Read(random) // It never fails.
-	return hex.EncodeToString(random)
-}
-
-func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }

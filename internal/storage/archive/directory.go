@@ -11,13 +11,15 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Signatures and fixed lengths of the zip records, from PKWARE's APPNOTE.
 const (
-	localSignature   = "PK\x03\x04"
+	localSignature   = text.ZipMember
 	centralSignature = "PK\x01\x02"
-	endSignature     = "PK\x05\x06"
+	endSignature     = text.ZipEnd
 	end64Signature   = "PK\x06\x06"
 	locatorSignature = "PK\x06\x07"
 

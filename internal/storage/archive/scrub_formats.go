@@ -10,29 +10,22 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 )
 
 // format writes an archive again, with its members scrubbed. To io.Discard it only counts.
 type format func(s *scrubbing, dst io.Writer, src *io.SectionReader, depth int) (scrub.Counts, error)
 
-// IsZip reports whether a file that starts with head is a zip, which may be empty.
-func IsZip(head []byte) bool {
-	return bytes.HasPrefix(head, []byte(localSignature)) || bytes.HasPrefix(head, []byte(endSignature))
-}
-
-// IsGzip reports whether a file that starts with head is gzip.
-func IsGzip(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b\x08")) }
-
 // formatOf returns nil for a file that is no archive.
 func formatOf(head []byte) format {
 	const tarMagicAt = 257
 	switch {
-	case IsZip(head):
+	case text.IsZip(head):
 		return (*scrubbing).zip
-	case IsGzip(head):
+	case text.IsGzip(head):
 		return (*scrubbing).gzip
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+	case text.IsZstd(head):
 		return (*scrubbing).zstd
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && bytes.IndexByte(head[:tarMagicAt], 0) >= 0:
 		return (*scrubbing).tar

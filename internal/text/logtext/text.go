@@ -39,6 +39,14 @@ func Clip(text string, maxRunes int) (string, bool) {
 	return text, false
 }
 
+// Shorten returns the first maxRunes code points of text, and then the marker if there were more.
+func Shorten(text string, maxRunes int, marker string) string {
+	if head, cut := Clip(text, maxRunes); cut {
+		return head + marker
+	}
+	return text
+}
+
 // StripTimestamp removes the UTC time and the one space that CI agents put before a line, as in
 // "2026-01-02T03:04:05.6789012Z text". A leading byte order mark goes whether or not a time follows.
 func StripTimestamp(line string) string {

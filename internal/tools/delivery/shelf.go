@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -41,7 +42,7 @@ func (s shelf) dir() string { return filepath.Join(s.root, s.partition) }
 func (s shelf) path(id, suffix string) string { return filepath.Join(s.dir(), id+suffix) }
 
 func (s shelf) aliasPath(receipt Receipt) string {
-	return s.path(digestOf(receipt.SHA256+receipt.MediaType), aliasSuffix)
+	return s.path(text.SHA256(receipt.SHA256+receipt.MediaType), aliasSuffix)
 }
 
 func (s shelf) createTemp() (*os.File, error) {

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -158,7 +159,7 @@ func (s *Store) shelves(ctx context.Context) ([]shelf, error) {
 		partition = cmp.Or(name, publicPartition)
 	}
 	if !partitionPattern.MatchString(partition) {
-		partition = "p-" + digestOf(partition)[:32]
+		partition = "p-" + text.SHA256(partition)[:32]
 	}
 	var shelves []shelf
 	for _, root := range s.roots() {
@@ -224,9 +225,4 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 	n, err := w.to.Write(p)
 	w.written += int64(n)
 	return n, err
-}
-
-func digestOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
 }

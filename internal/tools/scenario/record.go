@@ -15,6 +15,7 @@ import (
 
 	"github.com/hlx/hlx/internal/app/toolsets"
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/internal/tools/transcript"
 )
@@ -124,7 +125,7 @@ func (r Recording) add(ctx context.Context, w *world, doc *document, call transc
 	if err != nil {
 		return err
 	}
-	if transcript.Digest(normal) != call.SHA256 {
+	if text.SHA256(normal) != call.SHA256 {
 		r.Warn(fmt.Sprintf("%s, line %d: %s answers otherwise than it did then, as after a masked argument or with other settings; the scenario expects the present answer",
 			r.Transcript, call.Line, tool.Name))
 	}

@@ -4,8 +4,6 @@ package transcript
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -90,6 +88,3 @@ func (a Answer) RemoveFiles() {
 		_, _ = os.Remove(path), os.Remove(filepath.Dir(path))
 	}
 }
-
-// Digest returns the hex SHA-256 of a normalised answer.
-func Digest(normal string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(normal))) }

@@ -9,8 +9,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 const maxLineBytes = 16 << 20
@@ -24,7 +23,7 @@ func Read(path string, warn func(string), visit func(Call) error) error {
 		return fmt.Errorf("cannot read the transcript: %w", err)
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(logtext.Decode(file))
 	lines.Buffer(nil, maxLineBytes)
 	var torn error
 	number := 1

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/secretmask"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -138,7 +139,7 @@ func (w *Writer) Intercept(ctx context.Context, tool tools.Tool, env *tools.Env,
 		call.Missed[i] = w.maskKey(key)
 	}
 	normal, err := answer.Normal(context.WithoutCancel(ctx), env.Delivery)
-	if call.SHA256 = Digest(normal); err == nil {
+	if call.SHA256 = text.SHA256(normal); err == nil {
 		err = w.write(call)
 	}
 	if err != nil {

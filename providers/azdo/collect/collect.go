@@ -4,9 +4,9 @@ package collect
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/helix"
@@ -55,12 +55,10 @@ func targetOf(site azdo.Site, build azdo.BuildRef) providers.Target {
 	return providers.Target{Record: record, Number: build.ID, URL: site.WebURL(build)}
 }
 
-var guid = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-
 // byProjectName files a build that was given by its project's id under the name, which is what people ask for. If
 // the record cannot be read, the step that fetches it will say why.
 func byProjectName(ctx context.Context, source providers.Source, ref azdo.BuildRef) azdo.BuildRef {
-	if !guid.MatchString(ref.Name) {
+	if !text.IsGUID(ref.Name) {
 		return ref
 	}
 	build, err := azdo.Reader{Source: source, BuildRef: ref}.Build(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // files is a folder, a zip or a single file.
@@ -44,7 +45,7 @@ func open(path string) (files, error) {
 		return nil, err
 	}
 	mark := make([]byte, 4)
-	if _, _ = file.ReadAt(mark, 0); !archive.IsZip(mark) { // A shorter file is no zip.
+	if _, _ = file.ReadAt(mark, 0); !text.IsZip(mark) { // A shorter file is no zip.
 		return single{file, filepath.Base(path), info.Size()}, nil
 	}
 	zip, err := archive.Open(file, info.Size(), "")
@@ -119,8 +120,8 @@ func (s single) open(string) (io.ReadCloser, error) {
 	return io.NopCloser(io.NewSectionReader(s.File, 0, s.size)), nil
 }
 
-// text is a file's content, unpacked if it is gzip, for as long as a context lasts.
-type text struct {
+// textReader is a file's content, unpacked if it is gzip, for as long as a context lasts.
+type textReader struct {
 	ctx  context.Context
 	from io.Reader
 	io.Closer
@@ -132,17 +133,17 @@ func openText(ctx context.Context, from files, path string) (io.ReadCloser, erro
 		return nil, err
 	}
 	buffered := bufio.NewReader(file)
-	if mark, _ := buffered.Peek(3); !archive.IsGzip(mark) { // A failure shows again in the reading.
-		return text{ctx, buffered, file}, nil
+	if mark, _ := buffered.Peek(3); !text.IsGzip(mark) { // A failure shows again in the reading.
+		return textReader{ctx, buffered, file}, nil
 	}
 	unpacked, err := gzip.NewReader(buffered)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return text{ctx, unpacked, file}, nil
+	return textReader{ctx, unpacked, file}, nil
 }
 
-func (t text) Read(p []byte) (int, error) {
+func (t textReader) Read(p []byte) (int, error) {
 	if err := t.ctx.Err(); err != nil {
 		return 0, err
 	}

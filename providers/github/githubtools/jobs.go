@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
@@ -108,7 +109,7 @@ func othersOf(jobs []github.Job) []github.Job {
 // bounded declares the rows that it leaves out.
 func bounded[T any](p *page, rows []T, noun string) []T {
 	if len(rows) > maxRows {
-		p.lacks = append(p.lacks, fmt.Sprintf("only the first %d of %s are listed.", maxRows, count(len(rows), noun)))
+		p.lacks = append(p.lacks, fmt.Sprintf("only the first %d of %s are listed.", maxRows, text.Count(len(rows), noun)))
 	}
 	return rows[:min(len(rows), maxRows)]
 }
@@ -134,7 +135,7 @@ func (p *page) jobWithSteps(job github.Job) {
 }
 
 func (v *runView) summary(failed int) {
-	v.say("Run %d of %s, attempt %d: %d of %s failed, timed out or were cancelled.", v.ID, v.Repo, v.record.Attempt(), failed, count(len(v.latest), "job"))
+	v.say("Run %d of %s, attempt %d: %d of %s failed, timed out or were cancelled.", v.ID, v.Repo, v.record.Attempt(), failed, text.Count(len(v.latest), "job"))
 	switch {
 	case !v.record.Finished():
 		v.say("The run has not finished, so more may fail.")
@@ -195,7 +196,7 @@ func (p *page) annotations(read providers.Reading[[]github.Annotation]) {
 		p.quote("  %s:%d: %s", note.Path, note.StartLine, note.Message)
 	}
 	if more := len(failures) - annotationsPerJob; more > 0 {
-		p.quote("  and %s", count(more, "more annotation"))
+		p.quote("  and %s", text.Count(more, "more annotation"))
 	}
 	if read.Failure != nil {
 		p.quote("  annotations not read: %s", read.Failure.Kind)
@@ -250,7 +251,7 @@ func (v *runView) details() {
 func (v *runView) artifacts(ctx context.Context) error {
 	artifacts, err := v.Artifacts(ctx)
 	if err == nil {
-		v.say("%s.", count(len(artifacts), "artifact"))
+		v.say("%s.", text.Count(len(artifacts), "artifact"))
 	} else {
 		v.say("The list of artifacts could not be read in full.")
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -38,11 +39,11 @@ func JobLogTail(ctx context.Context, env *tools.Env, in TailInput) (tools.Text, 
 	var p page
 	switch {
 	case int64(len(kept)) == log.Entry().Lines:
-		p.say("The whole log of job %d: %s.", in.JobID, count(len(kept), "line"))
+		p.say("The whole log of job %d: %s.", in.JobID, text.Count(len(kept), "line"))
 	case int64(len(kept)) < in.Lines:
-		p.say("The last %s of job %d's log; no more fit in %d MiB.", count(len(kept), "line"), in.JobID, maxLogBytes>>20)
+		p.say("The last %s of job %d's log; no more fit in %d MiB.", text.Count(len(kept), "line"), in.JobID, maxLogBytes>>20)
 	default:
-		p.say("The last %s of job %d's log.", count(len(kept), "line"), in.JobID)
+		p.say("The last %s of job %d's log.", text.Count(len(kept), "line"), in.JobID)
 	}
 	p.log(kept, log)
 	if !env.NoFileSearch {
@@ -89,7 +90,7 @@ func JobLog(ctx context.Context, env *tools.Env, in LogInput) (tools.Text, error
 	last, total := in.StartLine+int64(len(kept))-1, log.Entry().Lines
 	switch {
 	case len(kept) == 0:
-		p.say("The log of job %d has %s, so none from line %d on.", in.JobID, count(int(total), "line"), in.StartLine)
+		p.say("The log of job %d has %s, so none from line %d on.", in.JobID, text.Count(int(total), "line"), in.StartLine)
 	case total > last:
 		p.say("Lines %d to %d of job %d's log; more follow.", in.StartLine, last, in.JobID)
 	default:

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/github"
@@ -83,18 +84,11 @@ func (p *page) done() tools.Text {
 		head.say("%s%s", incomplete, lack)
 	}
 	if p.gaps.Total > 0 {
-		head.say("%s%s failed, of which %d are shown.", incomplete, count(p.gaps.Total, "read"), len(p.gaps.Listed))
+		head.say("%s%s failed, of which %d are shown.", incomplete, text.Count(p.gaps.Total, "read"), len(p.gaps.Listed))
 		for _, gap := range p.gaps.Listed {
 			head.quoteLine(tools.Clipped(tools.Explain(gap), logtext.MaxShownRunes))
 		}
 		head.closeQuote()
 	}
 	return tools.Text(head.text.String() + p.text.String())
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/github"
 )
@@ -38,9 +39,9 @@ func RecentRuns(ctx context.Context, env *tools.Env, in RecentRunsInput) (tools.
 		p.say("No run of %s matches.", repo)
 		return p.done(), nil
 	case len(runs) == in.Limit:
-		p.say("The newest %s of %s; a higher limit shows any older ones.", count(len(runs), "run"), repo)
+		p.say("The newest %s of %s; a higher limit shows any older ones.", text.Count(len(runs), "run"), repo)
 	default:
-		p.say("%s of %s, newest first.", count(len(runs), "run"), repo)
+		p.say("%s of %s, newest first.", text.Count(len(runs), "run"), repo)
 	}
 	for _, run := range runs {
 		p.run(run)
@@ -95,7 +96,7 @@ func MixedOutcomes(ctx context.Context, env *tools.Env, in MixedInput) (tools.Te
 	}
 	mixed := slices.DeleteFunc(byWorkflow(runs), func(o *outcomes) bool { return len(o.green) == 0 || len(o.red) == 0 })
 	p.say("%s both passed and failed in the newest %s of %s. Cancelled runs count as neither, and a re-run as its last attempt.",
-		count(len(mixed), "workflow"), count(len(runs), "completed run"), repo)
+		text.Count(len(mixed), "workflow"), text.Count(len(runs), "completed run"), repo)
 	for _, o := range mixed {
 		p.quote("%s: %d passed, %d failed; commits with both: %d; newest failure run_id=%d",
 			p.workflows.NameOf(o.red[0]), len(o.green), len(o.red), o.splitCommits(), o.red[0].ID)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -112,7 +113,7 @@ func (s *search) searchJobs(ctx context.Context, jobs []github.Job) error {
 			s.show(jobs[i], reading.Value)
 		}
 	}
-	tools.Progress(ctx, int64(s.tried), 0, fmt.Sprintf("searched %s", count(s.searched, "log")))
+	tools.Progress(ctx, int64(s.tried), 0, fmt.Sprintf("searched %s", text.Count(s.searched, "log")))
 	return nil
 }
 
@@ -179,14 +180,14 @@ func (s *search) conclude(logs int) {
 	if s.in.FailedOnly {
 		kind = "failed job's log"
 	}
-	s.say("%s in %d of %s.", count(s.matches, "matching line"), s.searched, count(logs, kind))
+	s.say("%s in %d of %s.", text.Count(s.matches, "matching line"), s.searched, text.Count(logs, kind))
 	switch {
 	case s.stopped:
 		s.say("The search stopped at max_matches or at %d MiB of answer, so there may be more; narrow the pattern or raise max_matches.", maxLogBytes>>20)
 	case s.tried < logs:
 		wider := s.in
 		wider.MaxLogs = logs
-		s.next(fmt.Sprintf("for the %s past max_logs, which were not searched", count(logs-s.tried, "log")), "search_run_logs", wider)
+		s.next(fmt.Sprintf("for the %s past max_logs, which were not searched", text.Count(logs-s.tried, "log")), "search_run_logs", wider)
 	}
 	if s.first != nil {
 		s.next("to read around the first match", "get_job_log", *s.first)

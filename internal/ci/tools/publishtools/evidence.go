@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -24,21 +25,19 @@ const (
 	maxTraceRunes = 4000
 )
 
-func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
-
 // EvidenceOf cuts a diagnosis to what is published and shown.
 func EvidenceOf(d triage.Diagnosis) published.Evidence {
 	e := published.Evidence{
 		State: d.Run.Word, TotalFindings: len(d.Findings), TotalGaps: len(d.Gaps), Findings: []published.Finding{}, Gaps: []published.Gap{},
 	}
-	for _, f := range first(d.Findings, maxFindings) {
+	for _, f := range text.First(d.Findings, maxFindings) {
 		finding := findingOf(f)
 		if f.More != nil {
 			finding.Log = f.More.Log
 		}
 		e.Findings = append(e.Findings, finding)
 	}
-	for _, gap := range first(d.Gaps, maxGaps) {
+	for _, gap := range text.First(d.Gaps, maxGaps) {
 		e.Gaps = append(e.Gaps, published.Gap{Kind: gap.Kind, Count: gap.Count, Message: triage.Shorten(gap.Message, maxLineRunes)})
 	}
 	return e
@@ -60,25 +59,22 @@ func findingOf(f triage.Finding) published.Finding {
 	}
 	// Context comes before the message, and gives way to it.
 	at := slices.IndexFunc(detail.Quote, func(line extract.QuotedLine) bool { return strings.Contains(line.Text, detail.Message) })
-	for _, line := range first(detail.Quote[max(at-3, 0):], maxQuoted) {
-		text, cut := logtext.Clip(logtext.Clean(line.Text), maxLineRunes)
-		if cut {
-			text += "…"
-		}
-		out.Quote = append(out.Quote, published.Line{Number: line.Number, Text: text})
+	for _, line := range text.First(detail.Quote[max(at-3, 0):], maxQuoted) {
+		shown := logtext.Shorten(logtext.Clean(line.Text), maxLineRunes, "…")
+		out.Quote = append(out.Quote, published.Line{Number: line.Number, Text: shown})
 	}
 	if len(out.Quote) == 0 {
 		// A signal from a message counts the lines of that message.
 		out.LogLine = 0
 	}
-	for _, place := range first(f.Places, maxPlaces) {
+	for _, place := range text.First(f.Places, maxPlaces) {
 		name := triage.Shorten(place.Name, maxNameRunes)
 		if place.Retry != "" {
 			name += fmt.Sprintf(" (attempt %d; retry %s)", max(place.Attempt, 1), place.Retry)
 		}
 		out.Where = append(out.Where, name)
 	}
-	for _, known := range first(f.Known, maxKnown) {
+	for _, known := range text.First(f.Known, maxKnown) {
 		out.Known = append(out.Known, published.Known{
 			Title: triage.Shorten(cmp.Or(known.Rule.Title, known.Rule.Name), maxNameRunes), URL: triage.Shorten(known.Rule.URL, maxLineRunes),
 			Elsewhere: !known.Own,

@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -69,7 +70,7 @@ func Publish(ctx context.Context, env *tools.Env, in Input) (Output, error) {
 		return Output{}, fmt.Errorf("nothing was published: %s", err.Error())
 	}
 	id := published.ID(d.Run.URL)
-	if warnings = first(warnings, maxWarnings); env.Caller.Partition != "" {
+	if warnings = text.First(warnings, maxWarnings); env.Caller.Partition != "" {
 		warnings = append(warnings, "You sent your own provider credentials, so the page opens only for requests that send the same.")
 	}
 	return Output{env.Caller.BaseURL + "/runs/" + id, id, added, len(d.Findings), d.Gaps.Complete(), warnings}, nil

@@ -78,11 +78,7 @@ type Match struct {
 }
 
 func label(text string) string {
-	text, cut := logtext.Clip(logtext.Clean(text), maxLabelRunes)
-	if cut {
-		text += "..."
-	}
-	return text
+	return logtext.Shorten(logtext.Clean(text), maxLabelRunes, "...")
 }
 
 func buildOf(b *search.Build) Build {

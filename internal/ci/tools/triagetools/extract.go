@@ -12,6 +12,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -168,7 +169,7 @@ func (d detail) signals(r extract.Result, n int) extract.Result {
 		if s.StackTrace, _ = logtext.Clip(s.StackTrace, d.evidence*100); len(s.Quote) > 0 {
 			s.StackTrace = ""
 		}
-		s.Quote = slices.Clone(first(s.Quote, 2*d.evidence))
+		s.Quote = slices.Clone(text.First(s.Quote, 2*d.evidence))
 		for j := range s.Quote {
 			s.Quote[j].Text = d.short(s.Quote[j].Text)
 		}

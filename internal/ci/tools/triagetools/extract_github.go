@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/github"
 )
@@ -52,7 +53,7 @@ func (in ExtractInput) readRunArtifact(ctx context.Context, env *tools.Env, run 
 		return err
 	}
 	if len(paths) != 1 {
-		return fmt.Errorf("give memberPath, since the artifact has %d files that may be reports: %.200q", len(paths), first(paths, 10))
+		return fmt.Errorf("give memberPath, since the artifact has %d files that may be reports: %.200q", len(paths), text.First(paths, 10))
 	}
 	return files.Read(ctx, paths[0], read)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -106,8 +107,6 @@ var (
 	bareDetail  = detail{runes: 40, remarks: 1}
 )
 
-func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
-
 func (d detail) short(text string) string { return triage.Shorten(text, d.runes) }
 
 func runRow(run history.Run) RunRow {
@@ -122,7 +121,7 @@ func (d detail) finding(f triage.Finding) FindingRow {
 	if strings.Contains(row.Message, row.File) && d != wholeDetail {
 		row.File, row.Line = "", 0
 	}
-	for _, place := range first(f.Places, d.places) {
+	for _, place := range text.First(f.Places, d.places) {
 		name := d.short(place.Name)
 		if place.Retry != "" {
 			name += fmt.Sprintf(" (attempt %d; retry %s)", max(place.Attempt, 1), place.Retry)
@@ -134,10 +133,10 @@ func (d detail) finding(f triage.Finding) FindingRow {
 		// Of a step's last lines, the later say more.
 		evidence = evidence[max(len(evidence)-d.evidence, 0):]
 	}
-	for _, line := range first(evidence, d.evidence) {
+	for _, line := range text.First(evidence, d.evidence) {
 		row.Evidence = append(row.Evidence, d.short(line))
 	}
-	for _, known := range first(f.Known, d.remarks) {
+	for _, known := range text.First(f.Known, d.remarks) {
 		in := "job"
 		if known.Own {
 			in = "failure"
@@ -184,7 +183,7 @@ func (d detail) history(past history.Past, answer history.Answer) *HistoryRow {
 	if answer.BranchRuns > 0 {
 		row.TargetBranch = &BranchRow{past.BranchRuns, answer.BranchRuns, past.LastOnBranch.Key == answer.LatestOnBranch.Key}
 	}
-	for _, note := range first(past.Notes, d.notes) {
+	for _, note := range text.First(past.Notes, d.notes) {
 		row.Notes = append(row.Notes, d.short(note.Text))
 	}
 	return row

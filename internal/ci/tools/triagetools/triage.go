@@ -9,6 +9,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -66,7 +67,7 @@ func pageOf(findings []triage.Finding, in TriageInput) ([]triage.Finding, error)
 	if in.Offset > 0 && in.Offset >= len(findings) {
 		return nil, fmt.Errorf("offset %d is past the end: the run has %d findings", in.Offset, len(findings))
 	}
-	return first(findings[in.Offset:], in.MaxBytes/leastFindingBytes), nil
+	return text.First(findings[in.Offset:], in.MaxBytes/leastFindingBytes), nil
 }
 
 // answer is all that a report can be made from.
@@ -138,7 +139,7 @@ func (a *answer) report(d detail, n int) Report {
 	r := Report{
 		Run:      RunRow{run.URL, d.short(run.Pipeline), d.short(run.Branch), d.short(run.TargetBranch), d.short(run.Word), run.Queued},
 		Complete: a.Gaps.Complete(), TotalFindings: len(a.Findings), Findings: make([]FindingRow, n),
-		Gaps: append(providers.Gaps{}, first(a.Gaps, d.remarks)...),
+		Gaps: append(providers.Gaps{}, text.First(a.Gaps, d.remarks)...),
 	}
 	for i, f := range a.page[:n] {
 		// History does not record what is unexplained, and must not seem to say that it is new.
@@ -146,7 +147,7 @@ func (a *answer) report(d detail, n int) Report {
 			r.Findings[i].History = d.history(a.past.Failures[i], a.past)
 		}
 	}
-	for _, warning := range first(a.warnings, d.remarks) {
+	for _, warning := range text.First(a.warnings, d.remarks) {
 		r.Warnings = append(r.Warnings, triage.Shorten(warning, 2*d.runes))
 	}
 	if !d.calls {

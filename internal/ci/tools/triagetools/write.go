@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -63,16 +64,9 @@ func (w *writer) itemf(format string, args ...any) {
 	fmt.Fprintf(w, w.item+format+"\n", args...)
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func (r Report) write(s style, offset int) tools.Text {
 	w := &writer{style: s}
-	summary := fmt.Sprintf("%s %s: %s", w.quote(r.Run.Pipeline), w.quote(r.Run.State), counted(r.TotalFindings, "finding"))
+	summary := fmt.Sprintf("%s %s: %s", w.quote(r.Run.Pipeline), w.quote(r.Run.State), text.Count(r.TotalFindings, "finding"))
 	if !r.Complete {
 		summary += ", from incomplete evidence"
 	}
@@ -134,10 +128,10 @@ func (w *writer) finding(number int, f FindingRow) {
 	if f.File != "" {
 		w.itemf("At: %s", w.quote(strings.TrimSuffix(fmt.Sprintf("%s:%d", f.File, f.Line), ":0")))
 	}
-	w.itemf("In %s: %s", counted(f.Places, "place"), w.places(f))
+	w.itemf("In %s: %s", text.Count(f.Places, "place"), w.places(f))
 	for _, known := range f.KnownIssues {
 		name := strings.Join(strings.Fields(known.Rule+" "+known.Title+" "+known.URL), " ")
-		w.itemf("Known issue %s, in the %s, in %s: %s", w.quote(name), known.In, counted(known.Places, "place"), w.quote(known.MatchedLine))
+		w.itemf("Known issue %s, in the %s, in %s: %s", w.quote(name), known.In, text.Count(known.Places, "place"), w.quote(known.MatchedLine))
 	}
 	if f.History != nil {
 		w.itemf("History of %s: %s", f.Signature, f.History.summary())
@@ -164,18 +158,18 @@ func (w *writer) places(f FindingRow) string {
 }
 
 func (h HistoryRow) summary() string {
-	text := "in no other known run"
+	said := "in no other known run"
 	if h.OtherRuns > 0 {
-		text = fmt.Sprintf("in %s since %s", counted(h.OtherRuns, "other run"), h.FirstSeen.UTC().Format(time.DateOnly))
+		said = fmt.Sprintf("in %s since %s", text.Count(h.OtherRuns, "other run"), h.FirstSeen.UTC().Format(time.DateOnly))
 	}
 	if h.PassedOnRetry > 0 {
-		text += fmt.Sprintf("; passed on retry in %d", h.PassedOnRetry)
+		said += fmt.Sprintf("; passed on retry in %d", h.PassedOnRetry)
 	}
 	if b := h.TargetBranch; b != nil {
-		text += fmt.Sprintf("; in %d of %s of the target branch", b.Failing, counted(b.Of, "known run"))
+		said += fmt.Sprintf("; in %d of %s of the target branch", b.Failing, text.Count(b.Of, "known run"))
 		if b.InLatest {
-			text += ", the latest included"
+			said += ", the latest included"
 		}
 	}
-	return text
+	return said
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // standing is a part's claim to room.
@@ -36,7 +38,7 @@ func paragraph(title, text string, s standing) *part {
 func bullets(title string, items []string, s standing) *part {
 	p := &part{title: title, bulleted: true, standing: s}
 	for _, item := range items {
-		p.items = append(p.items, oneLine(item))
+		p.items = append(p.items, text.OneLine(item))
 	}
 	return p
 }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/gitops/playbook"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -142,17 +142,15 @@ func shownIssue(take *intake, issue history.Issue) pastIssue {
 }
 
 func (p pastIssues) summary() string {
-	text := fmt.Sprintf("History has %s under %s", counted(p.IssueCount, "issue"), p.Pattern)
+	said := fmt.Sprintf("History has %s under %s", text.Count(p.IssueCount, "issue"), p.Pattern)
 	if p.IssueCount > len(p.PastIssues) {
-		text += fmt.Sprintf(", of which the newest %d are listed", len(p.PastIssues))
+		said += fmt.Sprintf(", of which the newest %d are listed", len(p.PastIssues))
 	}
 	if len(p.CommonCauses) > 0 {
-		text += fmt.Sprintf("; the commonest cause is %q", shortened(oneLine(p.CommonCauses[0].RootCause), 160))
+		said += fmt.Sprintf("; the commonest cause is %q", shortened(text.OneLine(p.CommonCauses[0].RootCause), 160))
 	}
 	if len(p.Warnings) > 0 {
-		text += "; it is damaged, as warnings says"
+		said += "; it is damaged, as warnings says"
 	}
-	return text + "."
+	return said + "."
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

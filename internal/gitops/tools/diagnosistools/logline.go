@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // severity is how a line of a service's log reads.
@@ -31,13 +31,9 @@ var errorStems = [...]string{
 // The expressions read lower-case text.
 var (
 	// levelMark finds the level of klog, of JSON and logfmt, or of a plain line.
-	levelMark = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|z )([iwef])\d{4} \d\d:|\b(?:level|lvl|severity|levelname)"?[=:] ?"?(\w+)|^[^a-z]*(?:t[\d:.,+-]+z?[^a-z]*)?(info|debug|trace|warn|warning|crit|emerg)\b`)
-	})
+	levelMark = text.LazyRegexp(`(?:^|z )([iwef])\d{4} \d\d:|\b(?:level|lvl|severity|levelname)"?[=:] ?"?(\w+)|^[^a-z]*(?:t[\d:.,+-]+z?[^a-z]*)?(info|debug|trace|warn|warning|crit|emerg)\b`)
 	// noError finds an error's word in a setting, an empty field or a count of none.
-	noError = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:error|fail|exception)\w*"? ?[=:] ?(?:(?:null|nil|false|0)(?:$|[\s,}])|<nil>|""|\[\])|\b(?:0|no|without) (?:error|fail)|timeout\w*"? ?[=:] ?"?\d|failover`)
-	})
+	noError = text.LazyRegexp(`(?:error|fail|exception)\w*"? ?[=:] ?(?:(?:null|nil|false|0)(?:$|[\s,}])|<nil>|""|\[\])|\b(?:0|no|without) (?:error|fail)|timeout\w*"? ?[=:] ?"?\d|failover`)
 )
 
 // stemAt returns where the first word of an error is, or -1.
@@ -92,7 +88,7 @@ func gist(line string, width int) string {
 	var entry struct{ Level, Severity, Msg, Message, Log, Error, Err, Exception json.RawMessage }
 	if json.Unmarshal([]byte(line), &entry) == nil {
 		if said := bytes.Join([][]byte{entry.Msg, entry.Message, entry.Log, entry.Error, entry.Err, entry.Exception}, []byte(" ")); len(bytes.TrimSpace(said)) > 0 {
-			line = ellipsis + oneLine(fmt.Sprintf("%s %s %s", entry.Level, entry.Severity, said))
+			line = ellipsis + text.OneLine(fmt.Sprintf("%s %s %s", entry.Level, entry.Severity, said))
 		}
 	}
 	short, lower := shortened(line, width), strings.ToLower(line)

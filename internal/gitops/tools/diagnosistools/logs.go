@@ -7,6 +7,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/playbook"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -77,17 +78,17 @@ func (c *compressed) noteSignals(words playbook.Words) {
 }
 
 func (c *compressed) summary() string {
-	text := fmt.Sprintf("Kept %d of %s of this %s log", len(c.ExcerptLines), counted(c.TotalLines, "line"), c.LogType)
+	said := fmt.Sprintf("Kept %d of %s of this %s log", len(c.ExcerptLines), text.Count(c.TotalLines, "line"), c.LogType)
 	if c.ShortenedLines > 0 {
-		text += fmt.Sprintf(" (%d shortened)", c.ShortenedLines)
+		said += fmt.Sprintf(" (%d shortened)", c.ShortenedLines)
 	}
 	if c.ErrorLines == 0 {
-		text += "; no line reads as an error"
+		said += "; no line reads as an error"
 	} else {
-		text += fmt.Sprintf(", with %d of its %s", c.ErrorLines-c.OmittedErrors, counted(c.ErrorLines, "error line"))
+		said += fmt.Sprintf(", with %d of its %s", c.ErrorLines-c.OmittedErrors, text.Count(c.ErrorLines, "error line"))
 	}
 	if len(c.Signals) > 0 {
-		text += ". Signals: " + strings.Join(c.Signals, ", ")
+		said += ". Signals: " + strings.Join(c.Signals, ", ")
 	}
-	return text + "."
+	return said + "."
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/playbook"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -28,7 +29,7 @@ func getPlaybook(_ context.Context, env *tools.Env, in patternInput) (infra.Answ
 		return infra.Answered(err.Error(), nil, playbookData{Pattern: playbook.Pattern(tools.Shown(shortened(in.Pattern, 60))), Playbook: empty}).Fail()
 	}
 	data := playbookData{pattern, playbook.For(pattern, env.Offered), slices.Contains(env.Offered, "kubectl_get_pods")}
-	result := fmt.Sprintf("%s has %s.", pattern, counted(len(data.Steps), "step"))
+	result := fmt.Sprintf("%s has %s.", pattern, text.Count(len(data.Steps), "step"))
 	if absent := slices.DeleteFunc(slices.Clone(data.Steps), func(step playbook.Step) bool { return step.Available }); len(absent) > 0 {
 		result += fmt.Sprintf(" Skip the %d not available: they need the toolset %s, and a program or its output in the snapshot.", len(absent), infra.RuntimeToolset)
 	}

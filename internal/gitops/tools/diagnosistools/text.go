@@ -77,10 +77,3 @@ func shortened(text string, limit int) string {
 	runes, tail := []rune(text), (limit-1)/2
 	return string(runes[:limit-1-tail]) + ellipsis + string(runes[len(runes)-tail:])
 }
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/checks"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -95,7 +96,7 @@ func inspectArgo(ctx context.Context, env *tools.Env, in argoInput) (infra.Answe
 	for _, app := range data.Applications {
 		files = slices.Concat(files, []string{app.File}, filesOf(app.Findings))
 	}
-	result := fmt.Sprintf("Found %s: %s.", count(len(all), "Argo CD application"), totals) + lead(rows)
+	result := fmt.Sprintf("Found %s: %s.", text.Count(len(all), "Argo CD application"), totals) + lead(rows)
 	if len(all) == 0 && name != "" {
 		result = fmt.Sprintf("The repository declares no Argo CD application named %.200q, among %d.%s", name, len(names), shown(tools.Suggest(name, names)))
 	}

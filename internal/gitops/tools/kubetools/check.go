@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/checks"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -83,7 +84,7 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (answer infra.Ans
 	if data.Objects == 0 && len(rows) == 0 {
 		note += " No object was in scope, so this says nothing of their health."
 	}
-	result := fmt.Sprintf("Checked %s: %s.", count(data.Objects, "object"), totals) + first + note + data.Paging.note(len(data.Findings)) + data.Unread.note()
+	result := fmt.Sprintf("Checked %s: %s.", text.Count(data.Objects, "object"), totals) + first + note + data.Paging.note(len(data.Findings)) + data.Unread.note()
 	return infra.Answered(result, filesOf(data.Findings), data), nil
 }
 

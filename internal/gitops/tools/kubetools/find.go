@@ -8,6 +8,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -80,7 +81,7 @@ func find(ctx context.Context, env *tools.Env, in findInput) (infra.Answer[findD
 	for _, group := range listed {
 		data.Objects, files = append(data.Objects, Object{identityOf(group[0]), originOf(group), imagesOf(group[0])}), append(files, group[0].File)
 	}
-	return infra.Answered("Found "+count(len(groups), "object")+"."+note+data.Paging.note(len(listed))+data.Unread.note(), files, data), nil
+	return infra.Answered("Found "+text.Count(len(groups), "object")+"."+note+data.Paging.note(len(listed))+data.Unread.note(), files, data), nil
 }
 
 // matching returns the objects, and a note on what a strict reading of the filters would miss.
@@ -110,7 +111,7 @@ func (in findInput) matching(all []*kube.Object) (objects []*kube.Object, note s
 	}
 	floating := where(objects, func(o *kube.Object) bool { return o.Namespace == "" && !o.ClusterWide() })
 	if more := len(copies(floating, func(*kube.Object) string { return "" })); more > 0 {
-		note += fmt.Sprintf(" Not listed: %s with no namespace, which may be deployed to that one; leave namespace out to see all.", count(more, "object"))
+		note += fmt.Sprintf(" Not listed: %s with no namespace, which may be deployed to that one; leave namespace out to see all.", text.Count(more, "object"))
 	}
 	return where(objects, func(o *kube.Object) bool { return strings.EqualFold(o.Namespace, namespace) }), note
 }

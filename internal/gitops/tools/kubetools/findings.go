@@ -6,6 +6,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/checks"
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Finding is one fault.
@@ -101,7 +102,7 @@ func byObject(graph *kube.Graph, check string) map[*kube.Object][]*checks.Findin
 }
 
 func (t Totals) String() string {
-	return fmt.Sprintf("%s, %s and %s", count(t.Errors, "error"), count(t.Warnings, "warning"), count(t.Infos, "note"))
+	return fmt.Sprintf("%s, %s and %s", text.Count(t.Errors, "error"), text.Count(t.Warnings, "warning"), text.Count(t.Infos, "note"))
 }
 
 // lead quotes the first finding for a result.

@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/checks"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -110,7 +111,7 @@ func inspectGateway(ctx context.Context, env *tools.Env, in gatewayInput) (infra
 	if len(rows) > maxGatewayFindings || len(gatewayGroups) > maxGateways {
 		note += fmt.Sprintf(" At most %d findings and %d Gateways are listed; check_manifests and find_k8s_objects page through all.", maxGatewayFindings, maxGateways)
 	}
-	result := fmt.Sprintf("Found %s and %s: %s.", count(len(routeGroups), "route"), count(len(gatewayGroups), "Gateway"), totals)
+	result := fmt.Sprintf("Found %s and %s: %s.", text.Count(len(routeGroups), "route"), text.Count(len(gatewayGroups), "Gateway"), totals)
 	return infra.Answered(result+lead(rows)+note+data.Paging.note(len(listed))+data.Unread.note(), files, data), nil
 }
 
@@ -146,7 +147,7 @@ func (in gatewayInput) routes(graph *kube.Graph) (routes []*kube.Object, note st
 		}
 	}
 	if others > 0 {
-		note = fmt.Sprintf(" Not listed: %s with a wildcard or no hostname, which may serve that host too.", count(others, "route"))
+		note = fmt.Sprintf(" Not listed: %s with a wildcard or no hostname, which may serve that host too.", text.Count(others, "route"))
 	}
 	return routes, note
 }

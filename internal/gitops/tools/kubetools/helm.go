@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -78,7 +79,7 @@ func renderHelm(ctx context.Context, env *tools.Env, in helmInput) (answer infra
 	if output.Status != evidence.StatusOK {
 		return infra.Answered(strings.Join(strings.Fields(data.Errors[0]), " "), files, data).Fail()
 	}
-	result := fmt.Sprintf("Rendered %s: %s in %s.", shown(render.Chart), count(data.ObjectCount, "object"), count(data.TotalChars, "character"))
+	result := fmt.Sprintf("Rendered %s: %s in %s.", shown(render.Chart), text.Count(data.ObjectCount, "object"), text.Count(data.TotalChars, "character"))
 	if data.Truncated {
 		result += " The middle of the text is cut; raise max_chars for more."
 	}

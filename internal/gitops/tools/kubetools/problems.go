@@ -2,6 +2,7 @@ package kubetools
 
 import (
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const maxProblems = 10
@@ -26,7 +27,7 @@ func (u Unread) note() string {
 	if u.ProblemCount == 0 {
 		return ""
 	}
-	note := " Incomplete: " + count(u.ProblemCount, "problem") + " in reading or rendering the repository"
+	note := " Incomplete: " + text.Count(u.ProblemCount, "problem") + " in reading or rendering the repository"
 	if file := u.Problems[0].File; file != "" {
 		note += ", starting with " + shown(file)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -58,6 +59,6 @@ func review(ctx context.Context, env *tools.Env, in reviewInput) (answer infra.A
 	if data.Findings, _ = page(rows, 0, maxReviewFindings); len(rows) > maxReviewFindings {
 		note += fmt.Sprintf(" Showing the first %d; review fewer documents to see the rest.", maxReviewFindings)
 	}
-	result := fmt.Sprintf("Reviewed %s: %s.", count(len(documents), "document"), totals) + lead(rows) + note + data.note()
+	result := fmt.Sprintf("Reviewed %s: %s.", text.Count(len(documents), "document"), totals) + lead(rows) + note + data.note()
 	return infra.Answered(result, filesOf(data.Findings), data), nil
 }

@@ -40,10 +40,3 @@ func cutMiddle(text string, limit int) (string, bool) {
 	tail := kept * 3 / 10
 	return string(runes[:kept-tail]) + marker + string(runes[len(runes)-tail:]), true
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -30,7 +31,7 @@ func describeEnvironment(ctx context.Context, env *tools.Env, _ struct{}) (answe
 		RepoPath: infra.RepoPath(env), Selector: tools.Shown(env.Checkout.Selector),
 		IndexedFiles: index.Files, Chunks: index.Chunks, Coverage: coverageOf(index),
 	}
-	result := fmt.Sprintf("Indexed %s in %s.%s", counted(e.IndexedFiles, "file"), counted(e.Chunks, "chunk"), e.caveat())
+	result := fmt.Sprintf("Indexed %s in %s.%s", text.Count(e.IndexedFiles, "file"), text.Count(e.Chunks, "chunk"), e.caveat())
 	if programs, _, err := providers.Decode[evidence.Programs](ctx, env.Source, evidence.ClassPrograms.Of(providers.Resource{})); err == nil {
 		e.Programs = &programs
 	} else if evidence.IsDamage(err) {

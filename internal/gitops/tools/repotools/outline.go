@@ -86,9 +86,5 @@ func parseJSON(file string, text []byte) ([]*kube.Object, []kube.Problem) {
 }
 
 func short(text string) string {
-	text, cut := logtext.Clip(logtext.Clean(text), maxNameChars)
-	if cut {
-		return text + "…"
-	}
-	return text
+	return logtext.Shorten(logtext.Clean(text), maxNameChars, "…")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -48,7 +49,7 @@ func findRelated(ctx context.Context, env *tools.Env, in relatedInput) (answer i
 		Anchor: anchor.Path, Related: append(siblings, namesakes...)[:min(total, in.MaxResults)],
 		Siblings: len(siblings), Namesakes: len(namesakes), Truncated: total > in.MaxResults,
 	}
-	result := fmt.Sprintf("%s has %s beside it and %d of a like name elsewhere", tools.Shown(anchor.Path), counted(found.Siblings, "file"), found.Namesakes)
+	result := fmt.Sprintf("%s has %s beside it and %d of a like name elsewhere", tools.Shown(anchor.Path), text.Count(found.Siblings, "file"), found.Namesakes)
 	if found.Truncated {
 		result += fmt.Sprintf("; showing the first %d, so raise max_results for more", len(found.Related))
 	}

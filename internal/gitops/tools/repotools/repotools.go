@@ -3,7 +3,6 @@ package repotools
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/repoindex"
@@ -56,11 +55,4 @@ func cleanLines(lines []string) []string {
 		lines[i] = logtext.Clean(line)
 	}
 	return lines
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/repoindex"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -89,15 +90,15 @@ func matchOf(hit repoindex.Hit) Match {
 }
 
 func (f Found) sentence(absent int) string {
-	text := fmt.Sprintf("Searched %s: %d matched", counted(f.SearchedFiles, "file"), f.MatchedFiles)
+	said := fmt.Sprintf("Searched %s: %d matched", text.Count(f.SearchedFiles, "file"), f.MatchedFiles)
 	if len(f.Matches) < f.MatchedFiles {
-		text += fmt.Sprintf(", showing the best %d", len(f.Matches))
+		said += fmt.Sprintf(", showing the best %d", len(f.Matches))
 	}
 	if absent > 0 && f.MatchedFiles > 0 {
-		text += "; none has " + strings.Join(f.AbsentTerms, ", ")
+		said += "; none has " + strings.Join(f.AbsentTerms, ", ")
 		if absent > len(f.AbsentTerms) {
-			text += " or " + counted(absent-len(f.AbsentTerms), "other term")
+			said += " or " + text.Count(absent-len(f.AbsentTerms), "other term")
 		}
 	}
-	return text + "." + f.caveat()
+	return said + "." + f.caveat()
 }

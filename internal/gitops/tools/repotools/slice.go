@@ -8,6 +8,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/repoindex"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -48,13 +49,13 @@ func readSlice(ctx context.Context, env *tools.Env, in sliceInput) (answer infra
 	if err != nil {
 		return answer, err
 	}
-	text, err := repoindex.Text(ctx, checkout, file)
+	content, err := repoindex.Text(ctx, checkout, file)
 	if err != nil {
 		return answer, err
 	}
-	lines := repoindex.Lines(text)
+	lines := repoindex.Lines(content)
 	if in.StartLine > max(len(lines), 1) {
-		return answer, fmt.Errorf("start_line %d is past the end of %s, which has %s", in.StartLine, tools.Shown(file.Path), counted(len(lines), "line"))
+		return answer, fmt.Errorf("start_line %d is past the end of %s, which has %s", in.StartLine, tools.Shown(file.Path), text.Count(len(lines), "line"))
 	}
 	in.Path = file.Path
 	s := in.cut(lines)
@@ -106,19 +107,19 @@ func (s slice) sentence() string {
 	if s.TotalLines == 0 {
 		return fmt.Sprintf("%s is empty.", tools.Shown(s.Path))
 	}
-	text := fmt.Sprintf("Lines %d-%d of %d in %s", s.StartLine, s.EndLine, s.TotalLines, tools.Shown(s.Path))
+	said := fmt.Sprintf("Lines %d-%d of %d in %s", s.StartLine, s.EndLine, s.TotalLines, tools.Shown(s.Path))
 	switch {
 	case s.CutLineChars > maxSliceChars:
-		text += fmt.Sprintf("; line %d was cut, and at %d characters is too long to read whole; search_repo shows it around a match", s.EndLine, s.CutLineChars)
+		said += fmt.Sprintf("; line %d was cut, and at %d characters is too long to read whole; search_repo shows it around a match", s.EndLine, s.CutLineChars)
 	case s.CutLineChars > 0:
-		text += fmt.Sprintf("; line %d was cut, and needs max_chars=%d", s.EndLine, s.CutLineChars)
+		said += fmt.Sprintf("; line %d was cut, and needs max_chars=%d", s.EndLine, s.CutLineChars)
 	case s.Truncated:
-		text += fmt.Sprintf("; stopped at max_chars, so go on with start_line=%d", s.EndLine+1)
+		said += fmt.Sprintf("; stopped at max_chars, so go on with start_line=%d", s.EndLine+1)
 	case s.Next != nil:
-		text += fmt.Sprintf("; go on with start_line=%d", s.EndLine+1)
+		said += fmt.Sprintf("; go on with start_line=%d", s.EndLine+1)
 	}
 	if s.MaskedSecrets > 0 {
-		text += fmt.Sprintf(". The file has %s masked", counted(s.MaskedSecrets, "secret"))
+		said += fmt.Sprintf(". The file has %s masked", text.Count(s.MaskedSecrets, "secret"))
 	}
-	return text + "."
+	return said + "."
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/repoindex"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -153,15 +154,15 @@ func (all summaries) sentence(read int) string {
 			templates++
 		}
 	}
-	text := "Summarized " + counted(read, "file")
+	said := "Summarized " + text.Count(read, "file")
 	if unread := len(all.Summaries) - read; unread > 0 {
-		text += fmt.Sprintf("; %d could not be read", unread)
+		said += fmt.Sprintf("; %d could not be read", unread)
 	}
 	if invalid > 0 {
-		text += fmt.Sprintf("; %d did not parse", invalid)
+		said += fmt.Sprintf("; %d did not parse", invalid)
 	}
 	if templates > 0 {
-		text += fmt.Sprintf("; %s did not parse unrendered, and render_helm lists a chart's objects", counted(templates, "template"))
+		said += fmt.Sprintf("; %s did not parse unrendered, and render_helm lists a chart's objects", text.Count(templates, "template"))
 	}
-	return text + "."
+	return said + "."
 }

@@ -1,6 +1,10 @@
 package runtimetools
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/hlx/hlx/internal/text"
+)
 
 // application is what argocd app get prints, as far as the tools read it.
 type application struct {
@@ -46,7 +50,7 @@ type revised struct {
 	Revisions []string
 }
 
-func (r revised) String() string { return cmp.Or(r.Revision, joined(", ", r.Revisions...)) }
+func (r revised) String() string { return cmp.Or(r.Revision, text.Join(", ", r.Revisions...)) }
 
 type operation struct {
 	Phase, Message, StartedAt, FinishedAt string

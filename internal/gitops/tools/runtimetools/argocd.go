@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -92,7 +93,7 @@ func getApp(ctx context.Context, c call, in appInput) (infra.Answer[AppData], er
 	summary := app.summary()
 	data := AppData{Run: c.runOf(output), Application: &summary}
 	data.setStdout(output.Stdout, keepEnds)
-	result := fmt.Sprintf("Application %s: sync %s, health %s, %s", summary.Name, summary.SyncStatus, summary.HealthStatus, counted(len(app.Status.Conditions), "condition"))
+	result := fmt.Sprintf("Application %s: sync %s, health %s, %s", summary.Name, summary.SyncStatus, summary.HealthStatus, text.Count(len(app.Status.Conditions), "condition"))
 	if operation := app.Status.OperationState; operation != nil {
 		result += ", last operation " + operation.Phase
 	}
@@ -115,11 +116,11 @@ func (a application) summary() AppSummary {
 		summary.Sources = append(summary.Sources, AppSource(source))
 	}
 	for _, condition := range a.Status.Conditions {
-		summary.Conditions = append(summary.Conditions, joined(": ", condition.Type, condition.Message))
+		summary.Conditions = append(summary.Conditions, text.Join(": ", condition.Type, condition.Message))
 	}
 	summary.Conditions = few(summary.Conditions)
 	if operation := a.Status.OperationState; operation != nil {
-		summary.Operation = joined(": ", operation.Phase, operation.Message)
+		summary.Operation = text.Join(": ", operation.Phase, operation.Message)
 	}
 	return summary
 }
@@ -141,7 +142,7 @@ func getAppEvents(ctx context.Context, c call, in appInput) (infra.Answer[Listed
 	}
 	events := app.events()
 	data := derived(c.runOf(output), newest(events), len(events), "newest")
-	return infra.Answered(fmt.Sprintf("%s of application %s", counted(len(events), "event"), app.Metadata.Name), nil, data), nil
+	return infra.Answered(fmt.Sprintf("%s of application %s", text.Count(len(events), "event"), app.Metadata.Name), nil, data), nil
 }
 
 func (a application) events() []AppEvent {
@@ -152,7 +153,7 @@ func (a application) events() []AppEvent {
 	for _, result := range a.syncFailures() {
 		events = append(events, AppEvent{
 			Type: "sync_failure", Reason: cmp.Or(result.Status, result.HookPhase), Message: result.Message,
-			Object: joined("/", result.Kind, result.Namespace, result.Name), Time: a.Status.OperationState.time(),
+			Object: text.Join("/", result.Kind, result.Namespace, result.Name), Time: a.Status.OperationState.time(),
 		})
 	}
 	if operation := a.Status.OperationState; operation != nil {
@@ -202,7 +203,7 @@ func getAppResources(ctx context.Context, c call, in appInput) (infra.Answer[Lis
 	}
 	troubled := toFront(resources, AppResource.troubled)
 	data := derived(c.runOf(output), resources[:fitting(resources)], len(resources), "first")
-	result := fmt.Sprintf("%s of application %s, %d out of sync or not healthy", counted(len(resources), "resource"), app.Metadata.Name, troubled)
+	result := fmt.Sprintf("%s of application %s, %d out of sync or not healthy", text.Count(len(resources), "resource"), app.Metadata.Name, troubled)
 	return infra.Answered(result, nil, data), nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // EventItem is an event.
@@ -43,7 +44,7 @@ func getEvents(ctx context.Context, c call, in eventsInput) (infra.Answer[Listed
 func eventItem(o cluster.Object, event cluster.Event) EventItem {
 	return EventItem{
 		Identity: identityOf(o), Type: event.Type, Reason: event.Reason, Message: event.Message,
-		Object: joined("/", event.InvolvedObject.Kind, event.InvolvedObject.Name), Count: event.Times(),
+		Object: text.Join("/", event.InvolvedObject.Kind, event.InvolvedObject.Name), Count: event.Times(),
 		LastSeen: event.LastSeen().UTC().Format(time.RFC3339),
 	}
 }

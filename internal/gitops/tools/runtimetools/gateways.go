@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // GatewayItem is a Gateway.
@@ -113,7 +114,7 @@ type reference struct {
 }
 
 func (r reference) from(namespace string) string {
-	return joined(":", joined("#", joined("/", cmp.Or(r.Namespace, namespace), r.Name), r.SectionName), string(r.Port))
+	return text.Join(":", text.Join("#", text.Join("/", cmp.Or(r.Namespace, namespace), r.Name), r.SectionName), string(r.Port))
 }
 
 type routeRule struct {

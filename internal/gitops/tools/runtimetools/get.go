@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -81,7 +82,7 @@ func (v view[Wire, Item]) get(ctx context.Context, c call, asked selection[Wire]
 	}
 	data := emptyList[Item](c.runOf(list.output))
 	data.ItemCount = len(rows)
-	result := fmt.Sprintf("%s in namespace %s", counted(len(rows), v.noun), list.ref.Namespace)
+	result := fmt.Sprintf("%s in namespace %s", text.Count(len(rows), v.noun), list.ref.Namespace)
 	if len(rows) < len(list.objects) {
 		result += fmt.Sprintf(" (selected from %d)", len(list.objects))
 	}
@@ -181,7 +182,7 @@ func (v view[Wire, Item]) print(data *Listed[Item], rows []row[Wire, Item], sing
 		slices.Reverse(objects)
 	}
 	if len(objects) < data.ItemCount {
-		data.leftOut("stdout holds the %s %d of %s", v.keptEnd(), len(objects), counted(data.ItemCount, "object"))
+		data.leftOut("stdout holds the %s %d of %s", v.keptEnd(), len(objects), text.Count(data.ItemCount, "object"))
 	}
 	printed := strings.Join(objects, ",")
 	if !single {

@@ -8,6 +8,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -91,10 +92,10 @@ func (c call) graphAnswer(verb string, output cluster.GraphOutput) (infra.Answer
 	}
 	if data.OK = new(output.GraphExists && output.Status == evidence.StatusOK); output.GraphExists {
 		data.Command, data.ExitCode = commandLine(output.Argv), &output.ExitCode
-		data.Output = new(data.bounded("output", joined("\n", strings.TrimSpace(output.Stdout), strings.TrimSpace(output.Stderr)), maxGraphRunes, keepEnds))
+		data.Output = new(data.bounded("output", text.Join("\n", strings.TrimSpace(output.Stdout), strings.TrimSpace(output.Stderr)), maxGraphRunes, keepEnds))
 		data.noteDropped(output.Output)
 		firstLine, _, _ := strings.Cut(*data.Output, "\n")
-		if result = oneLine(joined(": ", "graphify "+verb, firstLine)); !*data.OK {
+		if result = oneLine(text.Join(": ", "graphify "+verb, firstLine)); !*data.OK {
 			result = cluster.WhyFailed(output.Output)
 		}
 	}

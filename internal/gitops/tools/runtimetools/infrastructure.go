@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -176,17 +177,17 @@ func outcome(asked cluster.Infrastructure, output evidence.Output) string {
 	case needsInit(output, asked.Program):
 		return fmt.Sprintf("%s failed because the folder needs %s init, which hlx never runs; run it there and ask again", title, asked.Program)
 	case output.Status == evidence.StatusError && len(problems) > 0:
-		return fmt.Sprintf("%s failed with %s, the first being %q", title, counted(len(problems), "error"), strings.TrimPrefix(problems[0], "Error: "))
+		return fmt.Sprintf("%s failed with %s, the first being %q", title, text.Count(len(problems), "error"), strings.TrimPrefix(problems[0], "Error: "))
 	case output.Status == evidence.StatusError && asked.Action == cluster.ActionFormat && output.Stdout != "":
-		return fmt.Sprintf("%s would change %s", title, counted(len(unformatted(asked.Path, output.Stdout)), "file"))
+		return fmt.Sprintf("%s would change %s", title, text.Count(len(unformatted(asked.Path, output.Stdout)), "file"))
 	case output.Status != evidence.StatusOK:
 		return cluster.WhyFailed(output)
 	case asked.Action == cluster.ActionVersion:
-		return cmp.Or(joined(" ", linesStarting(output.Stdout, "OpenTofu v", "Terraform v")...), asked.Program+" printed no version")
+		return cmp.Or(text.Join(" ", linesStarting(output.Stdout, "OpenTofu v", "Terraform v")...), asked.Program+" printed no version")
 	case asked.Action == cluster.ActionFormat:
 		return title + " would change no file"
 	}
-	return title + ": " + cmp.Or(joined(" ", linesStarting(output.Stdout, "Success!", "Plan: ", "No changes.")...), outputsOnly(output.Stdout))
+	return title + ": " + cmp.Or(text.Join(" ", linesStarting(output.Stdout, "Success!", "Plan: ", "No changes.")...), outputsOnly(output.Stdout))
 }
 
 func outputsOnly(stdout string) string {

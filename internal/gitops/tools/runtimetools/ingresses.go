@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // IngressItem is an Ingress.
@@ -25,7 +26,7 @@ type ingressBackend struct {
 }
 
 func (b ingressBackend) String() string {
-	return cmp.Or(joined(":", b.Service.Name, string(cmp.Or(b.Service.Port.Name, b.Service.Port.Number))), joined("/", b.Resource.Kind, b.Resource.Name))
+	return cmp.Or(text.Join(":", b.Service.Name, string(cmp.Or(b.Service.Port.Name, b.Service.Port.Number))), text.Join("/", b.Resource.Kind, b.Resource.Name))
 }
 
 type ingress struct {

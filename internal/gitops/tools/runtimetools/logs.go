@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -86,7 +87,7 @@ func (c call) show(ctx context.Context, ref providers.Ref, result string, cut fu
 	for range strings.Lines(output.Stdout) {
 		lines++
 	}
-	if result += ": " + counted(lines, "line"); run.Truncated {
+	if result += ": " + text.Count(lines, "line"); run.Truncated {
 		result += ", not all shown"
 	}
 	return infra.Answered(result, nil, run), nil
@@ -138,7 +139,7 @@ func (r logReader) lacksLog(t target, name string) error {
 	case !container.Started():
 		why := cmp.Or(container.State.Waiting, &cluster.StateDetail{Reason: "the pod is " + t.pod.Phase})
 		message = fmt.Sprintf("container %s of pod %s%s has not started, so it has no log: %s; see kubectl_get_events",
-			name, t.name, t.besides(name), joined(": ", why.Reason, why.Message))
+			name, t.name, t.besides(name), text.Join(": ", why.Reason, why.Message))
 	case r.previous && !container.Restarted():
 		message = fmt.Sprintf("container %s of pod %s%s has not restarted, so it has no previous log; see kubectl_logs", name, t.name, t.besides(name))
 	default:

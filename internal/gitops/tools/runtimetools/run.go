@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -35,17 +36,17 @@ func (o *Omissions) leftOut(format string, args ...any) {
 }
 
 // bounded returns a stream as it is shown, and notes what was cut from it.
-func (o *Omissions) bounded(stream, text string, limit int, cut func(string, int) (string, int)) string {
-	text, omitted := cut(logtext.Clean(text), limit)
+func (o *Omissions) bounded(stream, output string, limit int, cut func(string, int) (string, int)) string {
+	output, omitted := cut(logtext.Clean(output), limit)
 	if omitted > 0 {
-		o.leftOut("%s leaves out %s where it is marked", stream, counted(omitted, "character"))
+		o.leftOut("%s leaves out %s where it is marked", stream, text.Count(omitted, "character"))
 	}
-	return text
+	return output
 }
 
 func (o *Omissions) noteDropped(output evidence.Output) {
 	if output.Dropped > 0 {
-		o.leftOut("the first %s that the program printed were not kept", counted(int(output.Dropped), "byte"))
+		o.leftOut("the first %s that the program printed were not kept", text.Count(int(output.Dropped), "byte"))
 	}
 }
 

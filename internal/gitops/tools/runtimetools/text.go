@@ -20,11 +20,7 @@ const (
 
 // shown makes one field of untrusted text fit for an answer.
 func shown(text string) string {
-	text, cut := logtext.Clip(logtext.Clean(text), maxFieldRunes)
-	if cut {
-		text += "... (truncated)"
-	}
-	return text
+	return logtext.Shorten(logtext.Clean(text), maxFieldRunes, "... (truncated)")
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(shown(text)), " ") }
@@ -101,20 +97,4 @@ func few(texts []string) []string {
 		return texts
 	}
 	return append(texts[:maxListed:maxListed], fmt.Sprintf("and %d more", len(texts)-maxListed))
-}
-
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// joined joins the parts that are not empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -40,8 +41,8 @@ type KnownIssue struct {
 }
 
 var (
-	issueLink   = lazyRegexp(`(?i)https://github\.com/([\w.-]{1,100}/[\w.-]{1,100})/issues/(\d{1,18})\b`)
-	titlePrefix = lazyRegexp(`(?i)^\s*known (?:test failure|build error|issue):`)
+	issueLink   = text.LazyRegexp(`(?i)https://github\.com/([\w.-]{1,100}/[\w.-]{1,100})/issues/(\d{1,18})\b`)
+	titlePrefix = text.LazyRegexp(`(?i)^\s*known (?:test failure|build error|issue):`)
 )
 
 // BuildAnalysis is azdo_build_analysis.

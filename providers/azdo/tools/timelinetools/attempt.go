@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -36,14 +37,12 @@ type attempt struct {
 	earlier bool
 }
 
-var guidShape = lazyRegexp(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
 func readAttempt(ctx context.Context, env *tools.Env, buildIDOrURL, timelineID string) (attempt, error) {
 	build, err := env.Build(buildIDOrURL)
 	if err != nil {
 		return attempt{}, err
 	}
-	if timelineID = strings.TrimSpace(timelineID); timelineID != "" && !guidShape().MatchString(timelineID) {
+	if timelineID = strings.TrimSpace(timelineID); timelineID != "" && !text.IsGUID(timelineID) {
 		return attempt{}, fmt.Errorf("timelineId %.60q is not a GUID; take one from earlierAttempts, or leave it out for the latest attempt", timelineID)
 	}
 	// The latest timeline is not kept under its id, so only reading it tells whether it is the one asked for.
@@ -128,11 +127,9 @@ func (a attempt) earlierAttempts() []EarlierAttempt {
 // abridge keeps a heavily retried build's attempts from crowding out its records.
 func abridge(attempts []EarlierAttempt) []EarlierAttempt {
 	const maxAttempts, maxJobs = 5, 3
-	attempts = slices.Clone(firstOf(attempts, maxAttempts))
+	attempts = slices.Clone(text.First(attempts, maxAttempts))
 	for i := range attempts {
-		attempts[i].Jobs = firstOf(attempts[i].Jobs, maxJobs)
+		attempts[i].Jobs = text.First(attempts[i].Jobs, maxJobs)
 	}
 	return attempts
 }
-
-func firstOf[T any](list []T, n int) []T { return list[:min(n, len(list))] }

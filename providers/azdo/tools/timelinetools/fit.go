@@ -7,6 +7,7 @@ import (
 	"io"
 	"sort"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 )
@@ -18,7 +19,7 @@ const minRowBytes = 200
 // nothing is cut.
 func (v *view) fit() (TimelineOutput, bool) {
 	records, previews := v.requestedRows(), v.requestedPreviews()
-	rows := v.project(firstOf(records, v.budget.Effective/minRowBytes), previews)
+	rows := v.project(text.First(records, v.budget.Effective/minRowBytes), previews)
 	if whole := v.inline(rows, previews); len(rows) == len(records) && v.budget.Fits(whole) {
 		return whole, true
 	}

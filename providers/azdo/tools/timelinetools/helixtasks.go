@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/helix"
@@ -40,7 +41,7 @@ type helixTask struct {
 // helixTasks are the Tasks that use Helix or have issues, in source order.
 type helixTasks []helixTask
 
-var jobLink = lazyRegexp(`(?i)jobs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`)
+var jobLink = text.LazyRegexp(`(?i)jobs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`)
 
 func readHelixTasks(tree *graph) helixTasks {
 	var tasks helixTasks
@@ -89,7 +90,7 @@ func (t helixTask) row(jobID string) HelixJob {
 
 func (t helixTask) messages() []string {
 	var messages []string
-	for _, issue := range firstOf(t.Issues, maxTaskMessages) {
+	for _, issue := range text.First(t.Issues, maxTaskMessages) {
 		messages = append(messages, clip(issue.Message, maxTaskMessageRunes))
 	}
 	if omitted := len(t.Issues) - len(messages); omitted > 0 {

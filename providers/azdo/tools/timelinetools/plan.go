@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -146,7 +147,7 @@ func (o *EvidencePlanOutput) addGaps(plan azdo.Plan, evidence planEvidence) {
 		o.addGap(unreadGap("artifacts_unavailable", "artifact list", evidence.artifactsFailure))
 	}
 	matched := map[string]bool{}
-	for _, entry := range firstOf(plan.Entries, maxPlanEntries) {
+	for _, entry := range text.First(plan.Entries, maxPlanEntries) {
 		matched[entry.JobID] = evidence.artifactsFailure == nil
 	}
 	for _, gap := range plan.Gaps {
@@ -158,7 +159,7 @@ func (o *EvidencePlanOutput) addGaps(plan azdo.Plan, evidence planEvidence) {
 
 func (o *EvidencePlanOutput) addEntries(entries []azdo.PlanEntry, artifactsKnown bool) {
 	o.Entries = []PlanEntry{}
-	for _, entry := range firstOf(entries, maxPlanEntries) {
+	for _, entry := range text.First(entries, maxPlanEntries) {
 		row := newPlanEntry(entry)
 		if !artifactsKnown {
 			row.Status = "unknown"
@@ -181,7 +182,7 @@ func (o *EvidencePlanOutput) addEntries(entries []azdo.PlanEntry, artifactsKnown
 func (o *EvidencePlanOutput) addFailures(failures []azdo.PlanFailure, in EvidencePlanInput) {
 	o.HelixFailureOffset, o.HelixFailureLimit, o.HelixFailureTotal = in.HelixFailureOffset, in.HelixFailureLimit, len(failures)
 	o.HelixFailures = []PlanFailure{}
-	for _, failure := range firstOf(failures[min(in.HelixFailureOffset, len(failures)):], in.HelixFailureLimit) {
+	for _, failure := range text.First(failures[min(in.HelixFailureOffset, len(failures)):], in.HelixFailureLimit) {
 		o.HelixFailures = append(o.HelixFailures, newPlanFailure(failure))
 	}
 	if in.HelixFailureOffset += len(o.HelixFailures); in.HelixFailureOffset < len(failures) {
@@ -199,7 +200,7 @@ func (o *EvidencePlanOutput) addCut(code string, shown, total int, what string) 
 }
 
 func (o *EvidencePlanOutput) conclude(warnings []string) {
-	o.Warnings, o.WarningTotal, o.WarningsTruncated = firstOf(warnings, maxPlanWarnings), len(warnings), len(warnings) > maxPlanWarnings
+	o.Warnings, o.WarningTotal, o.WarningsTruncated = text.First(warnings, maxPlanWarnings), len(warnings), len(warnings) > maxPlanWarnings
 	o.Complete, o.IncompleteReasons = len(o.IncompleteDetails) == 0, []string{}
 	for _, gap := range o.IncompleteDetails {
 		o.IncompleteReasons = append(o.IncompleteReasons, gap.Message)

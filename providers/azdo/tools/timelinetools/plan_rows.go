@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -57,7 +58,7 @@ func newPlanEntry(entry azdo.PlanEntry) PlanEntry {
 		row.CandidateNote = fmt.Sprintf("%d of %d candidates are shown; narrow artifactPattern.", maxPlanCandidates, row.CandidateTotal)
 	}
 	row.JobID, row.JobName, row.JobResult = label(entry.JobID), label(entry.JobName), label(entry.JobResult)
-	row.Candidates = slices.Clone(firstOf(entry.Candidates, maxPlanCandidates))
+	row.Candidates = slices.Clone(text.First(entry.Candidates, maxPlanCandidates))
 	for i := range row.Candidates {
 		c := &row.Candidates[i]
 		c.ArtifactName, c.Source, c.ResourceType = label(c.ArtifactName), label(c.Source), label(c.ResourceType)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -76,7 +77,7 @@ func matchName(pattern, name string) bool {
 
 // checkID keeps a name given in place of an id from passing as an empty answer.
 func (s *selection) checkID(parameter, id string) error {
-	if id == "" || guidShape().MatchString(id) || s.find(id) != noRecord {
+	if id == "" || text.IsGUID(id) || s.find(id) != noRecord {
 		return nil
 	}
 	return fmt.Errorf("%s %.60q is not a GUID; give a record's id, or select by name", parameter, id)

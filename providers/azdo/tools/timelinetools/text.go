@@ -15,11 +15,7 @@ const (
 
 // clip cleans provider text and bounds it, marking a cut.
 func clip(text string, maxRunes int) string {
-	text, cut := logtext.Clip(logtext.Clean(text), maxRunes)
-	if cut {
-		text += "…"
-	}
-	return text
+	return logtext.Shorten(logtext.Clean(text), maxRunes, "…")
 }
 
 // label shows a name, id or state.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -87,7 +88,7 @@ type previewSize struct{ issues, chars int }
 
 // cut also reports whether anything was left out.
 func (p previewSize) cut(groups []IssuePreview) (previews []IssuePreview, truncated bool) {
-	previews = slices.Clone(firstOf(groups, p.issues))
+	previews = slices.Clone(text.First(groups, p.issues))
 	truncated = len(previews) < len(groups)
 	for i := range previews {
 		previews[i].Message, previews[i].MessageTruncated = logtext.Clip(previews[i].Message, p.chars)

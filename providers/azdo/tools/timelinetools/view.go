@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -94,7 +95,7 @@ func (v *view) requestedRows() []int {
 	if v.in.everyRow() {
 		return v.rows
 	}
-	return firstOf(v.rows[min(v.in.Offset, len(v.rows)):], v.in.Limit)
+	return text.First(v.rows[min(v.in.Offset, len(v.rows)):], v.in.Limit)
 }
 
 func (v *view) project(records []int, previews previewSize) []Row {
