@@ -8,10 +8,10 @@ import (
 
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/helix/helixtools"
+	"github.com/hlx/hlx/providers/helix/login"
 	"github.com/hlx/hlx/providers/live"
-	"github.com/hlx/hlx/providers/live/credentials"
-	"github.com/hlx/hlx/providers/live/login"
 )
 
 const helixTokenVariable = "HELIX_ACCESS_TOKEN"
@@ -42,18 +42,19 @@ func authCommands() []*cli.Command {
 }
 
 // signedIn makes the action of a command that works on credentials, and so never in replay.
-func signedIn(work func(*cli.Context, *credentials.Helix, live.Options) error) cli.ActionFunc {
+func signedIn(work func(*cli.Context, *helixlive.Credentials, live.Options) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		s := settings.Read(os.Getenv)
 		providers, err := connect(c, s)
 		if err = cmp.Or(wantArgs(c, 0, 0), err); err != nil {
 			return err
 		}
-		return work(c, credentials.NewHelix(os.Getenv, s.HelixURL), live.Options{BaseURL: s.HelixURL, UserAgent: providers.UserAgent()})
+		server := settings.Value(os.Getenv, helixlive.Service.URLVariable)
+		return work(c, helixlive.NewCredentials(os.Getenv, server), live.Options{BaseURL: server, UserAgent: providers.UserAgent()})
 	}
 }
 
-func logIn(c *cli.Context, tokens *credentials.Helix, server live.Options) error {
+func logIn(c *cli.Context, tokens *helixlive.Credentials, server live.Options) error {
 	result, err := login.Dialogue{
 		Store: tokens, Server: server,
 		NoBrowser: c.Bool("no-browser"), Replace: c.Bool("yes"), In: os.Stdin, Prompts: c.App.ErrWriter,
@@ -73,7 +74,7 @@ func logIn(c *cli.Context, tokens *credentials.Helix, server live.Options) error
 	return printTokenChange(c, "The token is stored.")
 }
 
-func logOut(c *cli.Context, tokens *credentials.Helix, _ live.Options) error {
+func logOut(c *cli.Context, tokens *helixlive.Credentials, _ live.Options) error {
 	if err := tokens.Forget(c.Context); err != nil {
 		return err
 	}
@@ -89,13 +90,13 @@ func printTokenChange(c *cli.Context, change string) error {
 	})
 }
 
-func helixAuthStatus(c *cli.Context, tokens *credentials.Helix, server live.Options) error {
+func helixAuthStatus(c *cli.Context, tokens *helixlive.Credentials, server live.Options) error {
 	status := tokens.Status(c.Context)
 	out := helixtools.AuthStatusOutput{IsAuthenticated: status.Authenticated, Source: "none", Warnings: status.Warnings}
 	var failure error
 	if status.Authenticated {
 		server.Credentials = tokens
-		helix, err := live.NewHelix(server)
+		helix, err := helixlive.New(server)
 		if err != nil {
 			return err
 		}

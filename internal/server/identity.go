@@ -48,7 +48,7 @@ func (i identity) account(ip string) string {
 // providerHeaders yields the services that take a caller's own token, each with the header for it.
 func providerHeaders(yield func(service, header string) bool) {
 	for _, service := range dial.Services() {
-		if service.Header != "" && !yield(service.Name, service.Header) {
+		if service.TokenHeader != "" && !yield(service.Name, service.TokenHeader) {
 			return
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hlx/hlx/internal/app/online"
+	"github.com/hlx/hlx/providers/all/dial"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
@@ -69,9 +70,9 @@ func (l *liveEvidence) find(own ownTokens) (held, dropped *shared, err error) {
 
 func (l *liveEvidence) connect(own ownTokens, partition string) (*shared, error) {
 	sent := map[string]live.Credential{}
-	for provider, header := range providerHeaders {
-		if own[provider] != "" || l.options.RequireOwnCredentials {
-			sent[provider] = credentials.Sent(provider, header, own[provider])
+	for _, service := range dial.Services() {
+		if token := own[service.Name]; service.TokenHeader != "" && (token != "" || l.options.RequireOwnCredentials) {
+			sent[service.Name] = credentials.Sent(service.Service, token)
 		}
 	}
 	providers, err := l.providers.As(sent)

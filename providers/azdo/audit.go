@@ -57,29 +57,37 @@ func mayHaveLines(log providers.Body, count int64) bool {
 	if entry := log.Entry(); entry.Lines >= count || entry.Size == 0 {
 		return entry.Lines >= count
 	}
-	var ends lineEnds
-	if _, err := io.Copy(&ends, providers.NewReader(log)); err != nil {
+	ends, err := LineEndsOf(log)
+	if err != nil {
 		// Whoever reads the log meets the same damage, and reports it as that.
 		return true
 	}
-	return ends.count+1 >= count
+	return ends.Feeds+ends.LoneReturns+1 >= count
 }
 
-// lineEnds counts each LF, CRLF and lone CR that is written to it.
-type lineEnds struct {
-	count int64
-	last  byte
+// LineEnds counts the bytes at which the service may end a line of a log.
+type LineEnds struct {
+	// LoneReturns are the carriage returns that no line feed follows.
+	Feeds, LoneReturns int64
+	Last               byte
 }
 
-func (e *lineEnds) Write(text []byte) (int, error) {
+// LineEndsOf reads a whole log.
+func LineEndsOf(log providers.Body) (ends LineEnds, err error) {
+	_, err = io.Copy(&ends, providers.NewReader(log))
+	return ends, err
+}
+
+func (e *LineEnds) Write(text []byte) (int, error) {
 	if len(text) == 0 {
 		return 0, nil
 	}
-	if e.last == '\r' && text[0] == '\n' {
-		e.count--
+	if e.Last == '\r' && text[0] == '\n' {
+		e.LoneReturns--
 	}
-	e.count += int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
-	e.last = text[len(text)-1]
+	e.Feeds += int64(bytes.Count(text, []byte("\n")))
+	e.LoneReturns += int64(bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
+	e.Last = text[len(text)-1]
 	return len(text), nil
 }
 

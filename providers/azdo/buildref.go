@@ -14,6 +14,9 @@ import (
 // PublicURL is the hosted service, which an organisation and a project follow.
 const PublicURL = "https://dev.azure.com"
 
+// URLVariable gives the address of another server.
+const URLVariable = "HLX_AZDO_URL"
+
 // Project is an organisation's project, by name or id.
 type Project struct {
 	Org  string

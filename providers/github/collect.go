@@ -12,7 +12,7 @@ func (p provider) Collection() providers.Collection {
 		Title:        "GitHub Actions",
 		Usage:        "collect one run of GitHub Actions, with its test reports",
 		Argument:     "<run URL>",
-		URLVariables: map[string]string{Provider: "GITHUB_API_URL"},
+		URLVariables: map[string]string{Provider: URLVariable},
 		Options:      collectOptions,
 		Query: &providers.QueryForm{
 			Usage:   "collect every run of GitHub Actions that a query finds, into one snapshot",

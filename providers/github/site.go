@@ -14,6 +14,9 @@ import (
 // PublicURL is the hosted service's API.
 const PublicURL = "https://api.github.com"
 
+// URLVariable gives the address of another server.
+const URLVariable = "GITHUB_API_URL"
+
 const (
 	publicHost = "github.com"
 	// What the API's address ends in on a server of one's own.

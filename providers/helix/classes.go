@@ -14,6 +14,9 @@ const Provider = "helix"
 // PublicURL is the public service, which /api/ follows.
 const PublicURL = "https://helix.dot.net"
 
+// URLVariable gives the address of another server.
+const URLVariable = "HLX_HELIX_URL"
+
 const (
 	jobKey  = Provider + "/jobs/{jobId}"
 	itemKey = jobKey + "/workitems/{workItem}"

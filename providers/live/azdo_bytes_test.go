@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -38,7 +39,7 @@ func (s *byteService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *byteService) cache() testenv.MemoryCache {
 	options := withToken
 	options.Transport = inMemory(s.ServeHTTP)
-	return testenv.MemoryCache{Origin: succeed(live.NewAzdo(options)), Held: testenv.Source{}}
+	return testenv.MemoryCache{Origin: succeed(azdolive.New(options)), Held: testenv.Source{}}
 }
 
 func bytesRef(class *providers.Class, memberPath string) providers.Ref {

@@ -12,6 +12,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -182,7 +183,7 @@ func TestALogIsAppendedOnlyWhereLineCountsAgree(t *testing.T) {
 // walkPages reads a list from a handler until it ends or fails.
 func walkPages(t *testing.T, class *providers.Class, handler http.HandlerFunc) ([]fetched, error) {
 	t.Helper()
-	origin := succeed(live.NewAzdo(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(handler)}))
+	origin := succeed(azdolive.New(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(handler)}))
 	var pages []fetched
 	for req := (providers.Request{Ref: class.Of(someIDs)}); ; req.Ref.Page++ {
 		page, err := readWhole(t.Context(), origin, req)

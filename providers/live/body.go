@@ -16,7 +16,7 @@ var errStalled = errors.New("the server went silent")
 // body is a response under a watchdog. The watchdog runs only while the server is waited for, so a slow consumer
 // is never taken for a stall.
 type body struct {
-	hop      *hop
+	hop      *Hop
 	caller   context.Context
 	watched  context.Context
 	cancel   context.CancelCauseFunc
@@ -33,8 +33,8 @@ type body struct {
 }
 
 // newBody starts the wait for a response's headers.
-func newBody(ctx context.Context, h *hop) *body {
-	b := &body{hop: h, caller: ctx, source: http.NoBody, key: h.ref.Key()}
+func newBody(ctx context.Context, h *Hop) *body {
+	b := &body{hop: h, caller: ctx, source: http.NoBody, key: h.Ref.Key()}
 	b.watched, b.cancel = context.WithCancelCause(ctx)
 	b.watchdog = time.AfterFunc(h.client.stall, func() { b.cancel(errStalled) })
 	return b
@@ -68,9 +68,9 @@ func (b *body) failure(what string, cause error) error {
 	if err := b.caller.Err(); err != nil {
 		return err
 	}
-	failure := b.hop.errorf(providers.TransportError, "%s: %s; check the network and any proxy, then try again", what, b.hop.clean(cause.Error()))
+	failure := b.hop.Errorf(providers.TransportError, "%s: %s; check the network and any proxy, then try again", what, b.hop.Clean(cause.Error()))
 	if errors.Is(context.Cause(b.watched), errStalled) {
-		failure = b.hop.errorf(providers.Timeout, "sent nothing for %s; try again", b.hop.client.stall)
+		failure = b.hop.Errorf(providers.Timeout, "sent nothing for %s; try again", b.hop.client.stall)
 	} else if network, ok := errors.AsType[net.Error](cause); ok && network.Timeout() {
 		failure.Kind = providers.Timeout
 	}

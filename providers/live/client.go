@@ -2,8 +2,10 @@ package live
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -22,33 +24,12 @@ const (
 	maxAsideBytes = 64 << 10
 )
 
-// service is what sets one provider's HTTP apart from another's.
-type service struct {
-	name       string
-	publicURL  string
-	baseOption string
-	scheme     Scheme
-	// advice stands in for a credential that brings none.
-	advice string
-	header http.Header
-	// trusts reports whether a hop may carry the token.
-	trusts func(base *url.URL, ref providers.Ref, hop *url.URL) bool
-	// subject names a resource in messages.
-	subject func(ref providers.Ref) string
-	// anonymousHint explains why the service may refuse a resource to a caller without a token, or deny having it.
-	anonymousHint func(ref providers.Ref) string
-	// patience, if set, replaces maxWait.
-	patience time.Duration
-	// reinterpret, if set, may explain a failed status in its own way. what says what the server answered.
-	reinterpret func(h *hop, header http.Header, what string) *providers.Error
-	// versions, if set, fits each request to the API versions that the server has.
-	versions *azdoVersions
-}
-
-// client is the one HTTP path.
-type client struct {
-	service
-	base        *url.URL
+// Client is the one HTTP path. A service's origin embeds it, and adds Fetch.
+type Client struct {
+	Service
+	// Versions is nil for a service that has only one.
+	Versions    Versions
+	Base        *url.URL
 	credentials Credentials
 	userAgent   string
 	stall       time.Duration
@@ -56,13 +37,14 @@ type client struct {
 	gates       gates
 }
 
-func newClient(s service, options Options) (*client, error) {
-	base, err := parseBase(cmp.Or(strings.TrimSpace(options.BaseURL), s.publicURL))
+// NewClient makes no request and reads no credential.
+func NewClient(s Service, options Options) (*Client, error) {
+	base, err := parseBase(cmp.Or(strings.TrimSpace(options.BaseURL), s.PublicURL))
 	if err != nil {
-		return nil, fmt.Errorf("the base URL of %s %w; correct %s, or unset it for %s", s.name, err, s.baseOption, s.publicURL)
+		return nil, fmt.Errorf("the base URL of %s %w; correct %s, or unset it for %s", s.Title, err, s.URLVariable, s.PublicURL)
 	}
-	c := &client{
-		service: s, base: base, credentials: options.Credentials, transport: options.Transport,
+	c := &Client{
+		Service: s, Base: base, credentials: options.Credentials, transport: options.Transport,
 		userAgent: cmp.Or(options.UserAgent, "hlx"), stall: cmp.Or(options.StallTimeout, defaultStallTimeout),
 	}
 	if c.credentials == nil {
@@ -74,50 +56,62 @@ func newClient(s service, options Options) (*client, error) {
 	return c, nil
 }
 
-// call is one GET.
-type call struct {
-	// ref is what errors name and what the meter is told of.
-	ref    providers.Ref
-	url    string
-	accept string
-	// header is sent on every hop.
+// Classes implements providers.Origin.
+func (c *Client) Classes() []*providers.Class { return c.Resources }
+
+// Call is one GET.
+type Call struct {
+	// Ref is what errors name and what the meter is told of.
+	Ref    providers.Ref
+	URL    string
+	Accept string
+	// Header is sent on every hop.
 	header http.Header
-	// redirectDenies treats any redirect as the way to a sign-in page.
-	redirectDenies bool
-	// mayBeEmpty accepts 204, which is otherwise not_found, and an empty JSON body.
-	mayBeEmpty bool
-	// given marks a URL that the user gave, which may be http or on this machine.
-	given bool
-	// unchanged is the body that a 304 stands for.
+	// RedirectDenies treats any redirect as the way to a sign-in page.
+	RedirectDenies bool
+	// MayBeEmpty accepts 204, which is otherwise not_found, and an empty JSON body.
+	MayBeEmpty bool
+	// Given marks a URL that the user gave, which may be http or on this machine.
+	Given bool
+	// Unchanged is the body that a 304 stands for.
 	unchanged providers.Body
 }
 
-// reply is a successful answer. Reading it gives the body, with failures as *providers.Error. The caller closes it.
-type reply struct {
+// Reply is a successful answer. Reading it gives the body, with failures as *providers.Error. The caller closes it.
+type Reply struct {
 	*bufio.Reader
-	*hop
+	*Hop
 	source *body
-	header http.Header
+	Header http.Header
 	// length is -1 when it is not known.
 	length int64
 }
 
-func (r *reply) Close() error { return r.source.Close() }
+// Close ends the request.
+func (r *Reply) Close() error { return r.source.Close() }
 
-// hop is one request of a call's redirect chain.
-type hop struct {
-	client     *client
-	ref        providers.Ref
-	target     *url.URL
-	credential Credential
-	// trusted means that the target may have the token, if there is one.
-	trusted bool
-	status  int
+// Broken returns the failure of the stream itself, for a reader whose decoder may have hidden it.
+func (r *Reply) Broken() error {
+	if errors.Is(r.source.err, io.EOF) {
+		return nil
+	}
+	return r.source.err
 }
 
-// get follows a call to its body. Every status but 200, and 206 in answer to a Range, is an error.
-func (c *client) get(ctx context.Context, call call) (*reply, error) {
-	credential, err := c.credential(ctx)
+// Hop is one request of a call's redirect chain.
+type Hop struct {
+	client     *Client
+	Ref        providers.Ref
+	target     *url.URL
+	Credential Credential
+	// Trusted means that the target may have the token, if there is one.
+	Trusted bool
+	Status  int
+}
+
+// Get follows a call to its body. Every status but 200, and 206 in answer to a Range, is an error.
+func (c *Client) Get(ctx context.Context, call Call) (*Reply, error) {
+	credential, err := c.Credential(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -125,35 +119,37 @@ func (c *client) get(ctx context.Context, call call) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	target = c.versions.fit(call.ref.Class, target)
+	if c.Versions != nil {
+		target = c.Versions.Fit(call.Ref.Class, target)
+	}
 	for redirects := 0; ; redirects++ {
-		h := &hop{client: c, ref: call.ref, target: target, credential: credential, trusted: c.trusts(c.base, call.ref, target)}
+		h := &Hop{client: c, Ref: call.Ref, target: target, Credential: credential, Trusted: c.Trusts(c.Base, call.Ref, target)}
 		answer, err := h.send(ctx, call)
 		if err != nil {
 			return nil, err
 		}
-		if h.status == http.StatusNotModified && call.unchanged != nil {
+		if h.Status == http.StatusNotModified && call.unchanged != nil {
 			held := providers.NewReader(call.unchanged)
-			return &reply{Reader: bufio.NewReader(held), hop: h, source: answer, header: answer.header, length: held.Size()}, nil
+			return &Reply{Reader: bufio.NewReader(held), Hop: h, source: answer, Header: answer.header, length: held.Size()}, nil
 		}
 		if h.succeeded(call) {
 			answer.meter = providers.MeterOf(ctx)
-			return &reply{Reader: bufio.NewReader(answer), hop: h, source: answer, header: answer.header, length: answer.length}, nil
+			return &Reply{Reader: bufio.NewReader(answer), Hop: h, source: answer, Header: answer.header, length: answer.length}, nil
 		}
 		// The status stands even if its explanation is cut short.
 		aside, _ := io.ReadAll(io.LimitReader(answer, maxAsideBytes))
 		answer.Close()
-		if fitted := c.versions.learn(h, aside); fitted != nil && redirects < maxRedirects {
+		if fitted := h.inOtherVersion(aside); fitted != nil && redirects < maxRedirects {
 			target = fitted
 			continue
 		}
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case !isRedirect(h.status):
+		case !isRedirect(h.Status):
 			return nil, h.statusError(answer.header, aside)
 		case redirects == maxRedirects:
-			return nil, h.errorf(providers.TransportError, "redirected more than %d times", maxRedirects)
+			return nil, h.Errorf(providers.TransportError, "redirected more than %d times", maxRedirects)
 		}
 		if target, err = h.redirectTarget(call, answer.header.Get("Location")); err != nil {
 			return nil, err
@@ -161,14 +157,27 @@ func (c *client) get(ctx context.Context, call call) (*reply, error) {
 	}
 }
 
-func (h *hop) succeeded(call call) bool {
-	return h.status == http.StatusOK ||
-		h.status == http.StatusNoContent && call.mayBeEmpty ||
-		h.status == http.StatusPartialContent && call.header.Get("Range") != ""
+// inOtherVersion returns the address to ask if the server has refused the API version, and otherwise nil.
+func (h *Hop) inOtherVersion(aside []byte) *url.URL {
+	versions := h.client.Versions
+	if versions == nil || h.Status != http.StatusBadRequest {
+		return nil
+	}
+	versions.Learn(h.Ref.Class, bytes.TrimPrefix(aside, ByteOrderMark))
+	if fitted := versions.Fit(h.Ref.Class, h.target); fitted.RawQuery != h.target.RawQuery {
+		return fitted
+	}
+	return nil
+}
+
+func (h *Hop) succeeded(call Call) bool {
+	return h.Status == http.StatusOK ||
+		h.Status == http.StatusNoContent && call.MayBeEmpty ||
+		h.Status == http.StatusPartialContent && call.header.Get("Range") != ""
 }
 
 // send makes one request, once its host is willing.
-func (h *hop) send(ctx context.Context, call call) (*body, error) {
+func (h *Hop) send(ctx context.Context, call Call) (*body, error) {
 	if err := h.awaitGate(ctx); err != nil {
 		return nil, err
 	}
@@ -180,47 +189,48 @@ func (h *hop) send(ctx context.Context, call call) (*body, error) {
 		defer answer.Close()
 		return nil, answer.failure("could not be reached", err)
 	}
-	h.status = response.StatusCode
+	h.Status = response.StatusCode
 	answer.source, answer.header, answer.length = response.Body, response.Header, response.ContentLength
-	h.client.gates.hold(originOf(h.target), retryAfter(response.Header))
+	h.Pause(RetryAfter(response.Header))
 	return answer, nil
 }
 
-func (h *hop) requestHeader(call call) http.Header {
-	header := http.Header{"User-Agent": {h.client.userAgent}, "Accept": {cmp.Or(call.accept, "*/*")}}
-	maps.Copy(header, h.client.header)
+func (h *Hop) requestHeader(call Call) http.Header {
+	header := http.Header{"User-Agent": {h.client.userAgent}, "Accept": {cmp.Or(call.Accept, "*/*")}}
+	maps.Copy(header, h.client.Header)
 	maps.Copy(header, call.header)
-	if h.trusted && h.credential.Token != "" {
-		header.Set("Authorization", string(h.credential.Scheme)+" "+h.credential.encoded())
+	if h.Trusted && h.Credential.Token != "" {
+		header.Set("Authorization", string(h.Credential.Scheme)+" "+h.Credential.encoded())
 	}
 	return header
 }
 
-// address builds a URL under the base. Each segment, a string or a number, stays one segment whatever it holds.
-func (c *client) address(query url.Values, segments ...any) string {
-	return addressUnder(c.base.String(), query, segments...)
+// Address builds a URL under the base. Each segment, a string or a number, stays one segment whatever it holds.
+func (c *Client) Address(query url.Values, segments ...any) string {
+	return AddressUnder(c.Base.String(), query, segments...)
 }
 
-func addressUnder(base string, query url.Values, segments ...any) string {
+// AddressUnder is Client.Address under any base.
+func AddressUnder(base string, query url.Values, segments ...any) string {
 	parts := []string{base}
 	for _, segment := range segments {
 		parts = append(parts, strings.ReplaceAll(url.QueryEscape(fmt.Sprint(segment)), "+", "%20"))
 	}
-	return strings.Join(parts, "/") + "?" + queryStyle.Replace(query.Encode())
+	return strings.Join(parts, "/") + "?" + QueryStyle.Replace(query.Encode())
 }
 
-// queryStyle spells a query as the services' own documentation does.
-var queryStyle = strings.NewReplacer("%24", "$", "+", "%20")
+// QueryStyle spells a query as the services' own documentation does.
+var QueryStyle = strings.NewReplacer("%24", "$", "+", "%20")
 
-// withVersion returns a copy of query, which may be nil, that names an API version unless it already does.
-func withVersion(query url.Values, version string) url.Values {
+// WithVersion returns a copy of query, which may be nil, that names an API version unless it already does.
+func WithVersion(query url.Values, version string) url.Values {
 	versioned := url.Values{"api-version": {version}}
 	maps.Copy(versioned, query)
 	return versioned
 }
 
-// checkSegments refuses the names that no escaping keeps from being read as another route.
-func checkSegments(ref providers.Ref, names ...string) error {
+// CheckSegments refuses the names that no escaping keeps from being read as another route.
+func CheckSegments(ref providers.Ref, names ...string) error {
 	if i := slices.IndexFunc(names, func(name string) bool { return name == "" || name == "." || name == ".." }); i >= 0 {
 		return ref.Errorf(providers.NotFound, "%q cannot be the name of anything at the provider; check the name", names[i])
 	}

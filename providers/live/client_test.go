@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -29,7 +30,7 @@ func TestBaseURLIsChecked(t *testing.T) {
 		"https://tfs.test?t=hunter2":     "",
 		"https://me:hunter2@%zz":         "",
 	} {
-		origin, err := live.NewAzdo(live.Options{BaseURL: base})
+		origin, err := azdolive.New(live.Options{BaseURL: base})
 		if want == "" {
 			if err == nil || !strings.Contains(err.Error(), "HLX_AZDO_URL") || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%q: got %v", base, err)
@@ -143,7 +144,7 @@ func TestBadRedirectsAreRefused(t *testing.T) {
 		"":                                    providers.TransportError,
 	} {
 		requests := 0
-		origin := succeed(live.NewAzdo(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(func(w http.ResponseWriter, r *http.Request) {
+		origin := succeed(azdolive.New(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(func(w http.ResponseWriter, r *http.Request) {
 			requests++
 			redirecting(location)(w, r)
 		})}))

@@ -31,8 +31,9 @@ type Credentials interface {
 // Credential is a token and what is known about it. Without a token it is anonymous.
 type Credential struct {
 	Token string
-	// Scheme defaults to SchemeBasic for Azure DevOps, SchemeToken for Helix and SchemeBearer for GitHub.
+	// Scheme defaults to the Service's. User goes with SchemeBasic, where a service wants one.
 	Scheme Scheme
+	User   string
 	// Path is the kind of place that the token came from, and Source the place itself.
 	Path, Source string
 	// Subject stays the same when the token is renewed. It defaults to a hash of the token.
@@ -57,7 +58,7 @@ func (c Credential) String() string {
 // encoded returns the token as it goes on the wire.
 func (c Credential) encoded() string {
 	if c.Scheme == SchemeBasic {
-		return base64.StdEncoding.EncodeToString([]byte(":" + c.Token))
+		return base64.StdEncoding.EncodeToString([]byte(c.User + ":" + c.Token))
 	}
 	return c.Token
 }
@@ -72,25 +73,27 @@ func (c Credential) secrets() []string {
 	return []string{c.Token}
 }
 
-func (c *client) credential(ctx context.Context) (Credential, error) {
+// Credential returns the one that a request would carry now.
+func (c *Client) Credential(ctx context.Context) (Credential, error) {
 	credential, err := c.credentials.Credential(ctx)
 	if err != nil {
-		return Credential{}, cmp.Or(ctx.Err(), fmt.Errorf("get a credential for %s: %w", c.name, err))
+		return Credential{}, cmp.Or(ctx.Err(), fmt.Errorf("get a credential for %s: %w", c.Title, err))
 	}
-	if credential.Ambient && isLoopback(c.base) {
+	if credential.Ambient && IsLoopback(c.Base) {
 		credential = Credential{}
 	}
-	credential.Scheme = cmp.Or(credential.Scheme, c.scheme)
-	credential.Advice = cmp.Or(credential.Advice, c.advice)
+	credential.Scheme = cmp.Or(credential.Scheme, c.Scheme)
+	credential.Advice = cmp.Or(credential.Advice, c.Advice)
 	return credential, nil
 }
 
-func (c *client) identity(ctx context.Context) (providers.Identity, error) {
-	credential, err := c.credential(ctx)
+// Identity implements providers.Origin.
+func (c *Client) Identity(ctx context.Context) (providers.Identity, error) {
+	credential, err := c.Credential(ctx)
 	if err != nil {
 		return providers.Identity{}, err
 	}
-	identity := providers.Identity{BaseURL: c.base.String(), Path: "anonymous", Secrets: credential.secrets()}
+	identity := providers.Identity{BaseURL: c.Base.String(), Path: "anonymous", Secrets: credential.secrets()}
 	if credential.Token != "" {
 		identity.Path = cmp.Or(credential.Path, "caller")
 		identity.Subject = cmp.Or(credential.Subject, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(credential.Token))))

@@ -14,36 +14,37 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// document is a JSON answer that has passed its check.
-type document struct {
+// Document is a JSON answer that has passed its check.
+type Document struct {
 	data   []byte
-	header http.Header
-	// unchanged marks a held copy that a 304 confirmed.
-	unchanged bool
+	Header http.Header
+	// Unchanged marks a held copy that a 304 confirmed.
+	Unchanged bool
 }
 
-func (d document) response() *providers.Response {
+// Response hands the document to the cache.
+func (d Document) Response() *providers.Response {
 	return &providers.Response{Body: io.NopCloser(bytes.NewReader(d.data)), Document: true}
 }
 
-// getJSON reads a JSON answer whole and decodes it into shape, so that junk never passes for evidence. With
+// GetJSON reads a JSON answer whole and decodes it into shape, so that junk never passes for evidence. With
 // call.mayBeEmpty, an empty answer leaves shape alone.
-func (c *client) getJSON(ctx context.Context, call call, shape any) (document, error) {
-	call.accept = "application/json"
-	answer, err := c.get(ctx, call)
+func (c *Client) GetJSON(ctx context.Context, call Call, shape any) (Document, error) {
+	call.Accept = "application/json"
+	answer, err := c.Get(ctx, call)
 	if err != nil {
-		return document{}, err
+		return Document{}, err
 	}
 	defer answer.Close()
 	data, err := answer.readDocument()
 	if err != nil {
-		return document{}, err
+		return Document{}, err
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
-		if call.mayBeEmpty {
-			return document{header: answer.header}, nil
+		if call.MayBeEmpty {
+			return Document{Header: answer.Header}, nil
 		}
-		return document{}, answer.errorf(providers.InvalidResponse, "sent an empty body in place of JSON; try again")
+		return Document{}, answer.Errorf(providers.InvalidResponse, "sent an empty body in place of JSON; try again")
 	}
 	err = json.Unmarshal(data, shape)
 	if bytes.Equal(bytes.TrimSpace(data), []byte("null")) {
@@ -51,65 +52,71 @@ func (c *client) getJSON(ctx context.Context, call call, shape any) (document, e
 	}
 	switch {
 	case err == nil:
-		return document{data: data, header: answer.header, unchanged: answer.status == http.StatusNotModified}, nil
-	case isHTML(answer.header, data):
-		return document{}, answer.denied("sent a web page in place of JSON")
+		return Document{data: data, Header: answer.Header, Unchanged: answer.Status == http.StatusNotModified}, nil
+	case IsHTML(answer.Header, data):
+		return Document{}, answer.Denied("sent a web page in place of JSON")
 	}
-	return document{}, answer.errorf(providers.InvalidResponse, "did not send the JSON that was expected: %s", answer.clean(err.Error()))
+	return Document{}, answer.Errorf(providers.InvalidResponse, "did not send the JSON that was expected: %s", answer.Clean(err.Error()))
 }
 
-// fetchJSON is getJSON for a resource of which the origin needs to know nothing.
-func (c *client) fetchJSON(ctx context.Context, call call, shape any) (*providers.Response, error) {
-	doc, err := c.getJSON(ctx, call, shape)
+// FetchJSON is getJSON for a resource of which the origin needs to know nothing.
+func (c *Client) FetchJSON(ctx context.Context, call Call, shape any) (*providers.Response, error) {
+	doc, err := c.GetJSON(ctx, call, shape)
 	if err != nil {
 		return nil, err
 	}
-	return doc.response(), nil
+	return doc.Response(), nil
 }
 
-func (r *reply) readDocument() ([]byte, error) {
+func (r *Reply) readDocument() ([]byte, error) {
 	if r.length <= providers.MaxDocumentBytes {
 		data, err := io.ReadAll(io.LimitReader(r, providers.MaxDocumentBytes+1))
 		if err != nil || len(data) <= providers.MaxDocumentBytes {
-			return bytes.TrimPrefix(data, byteOrderMark), err
+			return bytes.TrimPrefix(data, ByteOrderMark), err
 		}
 	}
-	return nil, r.errorf(providers.InvalidResponse, "sent a document past the limit of %d MiB", providers.MaxDocumentBytes>>20)
+	return nil, r.Errorf(providers.InvalidResponse, "sent a document past the limit of %d MiB", providers.MaxDocumentBytes>>20)
 }
 
-// object is the shape of a JSON object that has at least one of the marks as a field, which an error's body lacks.
-type object[T any] struct {
-	marks []string
-	value T
+// Object is the shape of a JSON object that has at least one of the marks as a field, which an error's body lacks.
+type Object[T any] struct {
+	Marks []string
+	Value T
 }
 
-func objectWith(marks ...string) *object[struct{}] { return &object[struct{}]{marks: marks} }
+// ObjectWith is the shape of an object whose values are not needed.
+func ObjectWith(marks ...string) *Object[struct{}] { return &Object[struct{}]{Marks: marks} }
 
-func (o *object[T]) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Object[T]) UnmarshalJSON(data []byte) error {
 	var fields map[string]skipped
 	if json.Unmarshal(data, &fields) != nil {
 		return errors.New("it is not an object")
 	}
 	for name := range fields {
-		if slices.ContainsFunc(o.marks, func(mark string) bool { return strings.EqualFold(mark, name) }) {
-			return json.Unmarshal(data, &o.value)
+		if slices.ContainsFunc(o.Marks, func(mark string) bool { return strings.EqualFold(mark, name) }) {
+			return json.Unmarshal(data, &o.Value)
 		}
 	}
-	return fmt.Errorf("it has no %s", strings.Join(o.marks, " or "))
+	return fmt.Errorf("it has no %s", strings.Join(o.Marks, " or "))
 }
 
 type skipped struct{}
 
 func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
-// valueList is the shape of an Azure DevOps list.
-type valueList[T any] struct{ rows []T }
-
-func (l *valueList[T]) UnmarshalJSON(data []byte) error {
-	var list struct{ Value []T }
-	if json.Unmarshal(data, &list) != nil || list.Value == nil {
-		return errors.New("it has no value array of objects")
+// Revalidate is getJSON that offers the stale copy's ETag, since a 304 costs no quota.
+func (c *Client) Revalidate(ctx context.Context, call Call, stale *providers.Stale, shape any) (Document, *providers.Response, error) {
+	if stale != nil {
+		call.header, call.unchanged = http.Header{"If-None-Match": {stale.ETag}}, stale.Body
 	}
-	l.rows = list.Value
-	return nil
+	doc, err := c.GetJSON(ctx, call, shape)
+	if err != nil {
+		return doc, nil, err
+	}
+	response := doc.Response()
+	if response.ETag = doc.Header.Get("ETag"); doc.Unchanged && stale != nil {
+		response.ETag = stale.ETag
+	}
+	return doc, response, nil
 }

@@ -26,10 +26,12 @@ type gates struct {
 	reopen map[string]time.Time
 }
 
-func (g *gates) hold(origin string, delay time.Duration) {
+// Pause holds every request to the hop's host for a while.
+func (h *Hop) Pause(delay time.Duration) {
 	if delay <= 0 {
 		return
 	}
+	g, origin := &h.client.gates, OriginOf(h.target)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.reopen == nil {
@@ -49,20 +51,20 @@ func (g *gates) reopensAt(origin string) time.Time {
 }
 
 // awaitGate looks again after each wait, because an answer that was in flight can extend it.
-func (h *hop) awaitGate(ctx context.Context) error {
-	limit := time.Now().Add(cmp.Or(h.client.patience, maxWait))
+func (h *Hop) awaitGate(ctx context.Context) error {
+	limit := time.Now().Add(cmp.Or(h.client.Patience, maxWait))
 	if deadline, ok := ctx.Deadline(); ok && deadline.Before(limit) {
 		limit = deadline
 	}
 	for ctx.Err() == nil {
-		at := h.client.gates.reopensAt(originOf(h.target))
+		at := h.client.gates.reopensAt(OriginOf(h.target))
 		wait := time.Until(at)
 		if wait <= 0 {
 			return nil
 		}
 		if at.After(limit) {
 			seconds := math.Ceil(wait.Seconds())
-			failure := h.errorf(providers.RateLimited, "has asked for a pause; try again in %.0f s", seconds)
+			failure := h.Errorf(providers.RateLimited, "has asked for a pause; try again in %.0f s", seconds)
 			failure.RetryAfterSeconds = seconds
 			return failure
 		}
@@ -74,8 +76,8 @@ func (h *hop) awaitGate(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// retryAfter reads Retry-After as seconds or as a date, or returns 0. A date is measured by the server's own clock.
-func retryAfter(header http.Header) time.Duration {
+// RetryAfter reads Retry-After as seconds or as a date, or returns 0. A date is measured by the server's own clock.
+func RetryAfter(header http.Header) time.Duration {
 	text := header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds > 0 {
 		return time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/live"
 )
 
 // These tests run on synctest's clock, so their waits take no time and are exact.
 
 func throttled(status int, header ...string) func(context.Context) error {
-	origin := succeed(live.NewAzdo(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(answering(status, "text", header...))}))
+	origin := succeed(azdolive.New(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(answering(status, "text", header...))}))
 	return func(ctx context.Context) error {
 		_, err := readWhole(ctx, origin, providers.Request{Ref: someLog})
 		return err
@@ -110,7 +111,7 @@ func (s *trickle) Read(p []byte) (int, error) {
 
 func TestASlowServerAndASlowReaderAreNotStalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		origin := succeed(live.NewAzdo(live.Options{BaseURL: "http://127.0.0.1", Transport: trickle{}}))
+		origin := succeed(azdolive.New(live.Options{BaseURL: "http://127.0.0.1", Transport: trickle{}}))
 		response := succeed(origin.Fetch(t.Context(), providers.Request{Ref: someLog}))
 		defer response.Body.Close()
 		time.Sleep(time.Hour)

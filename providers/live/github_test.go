@@ -12,7 +12,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
-	"github.com/hlx/hlx/providers/live"
+	"github.com/hlx/hlx/providers/github/githublive"
 )
 
 var someRun = github.RunRef{Repo: github.Repo{Owner: "acme", Name: "web"}, ID: 7}
@@ -24,7 +24,7 @@ func cachedGitHub(t *testing.T, baseURL string, skew *time.Duration) providers.S
 	options.BaseURL = baseURL
 	store := succeed(cache.New(cache.Options{
 		Base: t.TempDir(), MaxBytes: 1 << 30, Now: func() time.Time { return time.Now().Add(*skew) },
-		Origins: map[string]providers.Origin{github.Provider: succeed(live.NewGitHub(options))},
+		Origins: map[string]providers.Origin{github.Provider: succeed(githublive.New(options))},
 	}))
 	t.Cleanup(func() { store.Close() })
 	return store

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -140,7 +141,7 @@ func TestAPrivateFileTakesItsContainersSignature(t *testing.T) {
 
 func TestAnUnusableLinkGoesByTheAPI(t *testing.T) {
 	for _, link := range []string{"", "%zz", "https://blob.invalid/f"} {
-		origin := succeed(live.NewHelix(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(listing(func(int32) string { return link }, ""))}))
+		origin := succeed(helixlive.New(live.Options{BaseURL: "http://127.0.0.1", Transport: inMemory(listing(func(int32) string { return link }, ""))}))
 		var metered int64
 		ctx := providers.WithMeter(t.Context(), func(key providers.Key, chunk int64) error {
 			if key == someFile.Key() {
@@ -192,7 +193,7 @@ func TestAGivenLinkHasTheKeyOnlyAtTheBase(t *testing.T) {
 
 func TestProbeFailsOnlyOnARejectionOrNoAnswer(t *testing.T) {
 	probe := func(handler http.HandlerFunc) error {
-		return newMock(t, handler).originFor(t, someFile, withToken).(*live.Helix).Probe(t.Context())
+		return newMock(t, handler).originFor(t, someFile, withToken).(*helixlive.Origin).Probe(t.Context())
 	}
 	for _, status := range []int{200, 403, 404, 500} {
 		if err := probe(answering(status, "")); err != nil {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -63,9 +65,9 @@ func (m *mock) originFor(t *testing.T, ref providers.Ref, options live.Options) 
 	t.Helper()
 	options.BaseURL = m.URL
 	if ref.Key().Provider() == helix.Provider {
-		return succeed(live.NewHelix(options))
+		return succeed(helixlive.New(options))
 	}
-	return succeed(live.NewAzdo(options))
+	return succeed(azdolive.New(options))
 }
 
 func (m *mock) read(t *testing.T, ref providers.Ref, options live.Options) (fetched, error) {

@@ -1,5 +1,5 @@
-// Package live fetches evidence from the providers themselves. Every origin here shares one HTTP path, which follows
-// redirects by hand, chooses the Authorization header for each hop, obeys Retry-After and gives up on a silent server.
+// Package live is the one HTTP path that the origins of all providers share. It follows redirects by hand,
+// chooses the Authorization header for each hop, obeys Retry-After and gives up on a silent server.
 package live
 
 import (
@@ -45,14 +45,15 @@ func parseBase(text string) (*url.URL, error) {
 		return nil, errors.New("is not an absolute URL")
 	case base.User != nil || base.RawQuery != "" || base.ForceQuery || base.Fragment != "":
 		return nil, errors.New("must have no user name, query or fragment")
-	case base.Scheme != "https" && (base.Scheme != "http" || !isLoopback(base)):
-		return nil, fmt.Errorf("must be https, or http on loopback, but is %s", shown(base))
+	case base.Scheme != "https" && (base.Scheme != "http" || !IsLoopback(base)):
+		return nil, fmt.Errorf("must be https, or http on loopback, but is %s", Shown(base))
 	}
 	base.Host = strings.ToLower(base.Host)
 	return base, nil
 }
 
-func isLoopback(address *url.URL) bool { return providers.IsLoopbackURL(address.String()) }
+// IsLoopback reports whether an address is on this machine.
+func IsLoopback(address *url.URL) bool { return providers.IsLoopbackURL(address.String()) }
 
 func newTransport(connectTimeout time.Duration) *http.Transport {
 	return &http.Transport{

@@ -19,47 +19,47 @@ func isRedirect(status int) bool {
 	}, status)
 }
 
-func (c *client) firstTarget(call call) (*url.URL, error) {
-	target, err := url.Parse(call.url)
+func (c *Client) firstTarget(call Call) (*url.URL, error) {
+	target, err := url.Parse(call.URL)
 	if err != nil {
-		return nil, call.ref.Errorf(providers.InvalidResponse, "the link to %s is not a URL", c.subject(call.ref))
+		return nil, call.Ref.Errorf(providers.InvalidResponse, "the link to %s is not a URL", c.Subject(call.Ref))
 	}
-	from := c.base
-	if call.given {
+	from := c.Base
+	if call.Given {
 		from = target
 	}
-	if why := c.forbids(from, target); why != "" {
-		return nil, call.ref.Errorf(providers.InvalidResponse, "hlx will not fetch %s: %s", shown(target), why)
+	if why := c.Forbids(from, target); why != "" {
+		return nil, call.Ref.Errorf(providers.InvalidResponse, "hlx will not fetch %s: %s", Shown(target), why)
 	}
 	return target, nil
 }
 
-func (h *hop) redirectTarget(call call, location string) (*url.URL, error) {
+func (h *Hop) redirectTarget(call Call, location string) (*url.URL, error) {
 	target, err := h.target.Parse(location)
 	switch {
-	case call.redirectDenies || err == nil && isSignIn(target):
-		return nil, h.denied("redirected to a sign-in page")
+	case call.RedirectDenies || err == nil && isSignIn(target):
+		return nil, h.Denied("redirected to a sign-in page")
 	case err != nil || location == "":
-		return nil, h.errorf(providers.TransportError, "redirected without a usable Location")
+		return nil, h.Errorf(providers.TransportError, "redirected without a usable Location")
 	}
-	if why := h.client.forbids(h.target, target); why != "" {
-		return nil, h.errorf(providers.InvalidResponse, "redirected to %s, where hlx will not go: %s", shown(target), why)
+	if why := h.client.Forbids(h.target, target); why != "" {
+		return nil, h.Errorf(providers.InvalidResponse, "redirected to %s, where hlx will not go: %s", Shown(target), why)
 	}
 	return target, nil
 }
 
-// forbids says why a link from one address to another must not be followed, or returns "".
-func (c *client) forbids(from, to *url.URL) string {
+// Forbids says why a link from one address to another must not be followed, or returns "".
+func (c *Client) Forbids(from, to *url.URL) string {
 	ip, _ := netip.ParseAddr(to.Hostname())
 	switch {
 	case to.Hostname() == "" || to.Scheme != "https" && to.Scheme != "http":
 		return "it is not an http or https URL"
-	case isLoopback(c.base) && !isLoopback(to):
+	case IsLoopback(c.Base) && !IsLoopback(to):
 		// A simulator serves recordings, whose links lead to the real hosts.
-		return c.baseOption + " is on loopback, so requests stay on this machine"
-	case isLoopback(c.base):
+		return c.URLVariable + " is on loopback, so requests stay on this machine"
+	case IsLoopback(c.Base):
 		return ""
-	case ip.IsLinkLocalUnicast() || ip.IsUnspecified() || isLoopback(to) && !isLoopback(from):
+	case ip.IsLinkLocalUnicast() || ip.IsUnspecified() || IsLoopback(to) && !IsLoopback(from):
 		return "it is a local address"
 	case to.Scheme == "http" && from.Scheme == "https":
 		return "it is not https"
@@ -75,8 +75,8 @@ func isSignIn(target *url.URL) bool {
 		slices.Contains([]string{"/login", "/signin", "/account/login", "/account/signin"}, path)
 }
 
-// originOf returns an address's scheme, host and port in one spelling.
-func originOf(address *url.URL) string {
+// OriginOf returns an address's scheme, host and port in one spelling.
+func OriginOf(address *url.URL) string {
 	port := "443"
 	if address.Scheme == "http" {
 		port = "80"
@@ -84,7 +84,7 @@ func originOf(address *url.URL) string {
 	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), port))
 }
 
-// shown returns an address without the parts that can hold a secret.
-func shown(address *url.URL) string {
-	return clean((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String())
+// Shown returns an address without the parts that can hold a secret.
+func Shown(address *url.URL) string {
+	return Clean((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String())
 }

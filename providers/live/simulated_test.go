@@ -10,7 +10,9 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -40,7 +42,7 @@ func simulating(t *testing.T, options simci.Options, spec simci.Spec) (*simci.Se
 func simulatedReader(server *simci.Server, build *simci.Build, options live.Options) azdo.Reader {
 	options.BaseURL = server.AzdoURL
 	return azdo.Reader{
-		Source:   &uncached{origin: succeed(live.NewAzdo(options))},
+		Source:   &uncached{origin: succeed(azdolive.New(options))},
 		BuildRef: azdo.BuildRef{Project: azdo.Project{Org: build.Org, Name: build.Project}, ID: build.ID},
 	}
 }
@@ -97,7 +99,7 @@ func TestSimulatedTestsAreRefusedWithoutAToken(t *testing.T) {
 func TestASimulatedPrivateHelixJobIsReadWithTheKey(t *testing.T) {
 	server, build := simulating(t, simci.Options{HelixToken: mockToken, Private: true}, simci.Spec{})
 	job, item := build.WorkItem(simci.FailedItem)
-	source := &uncached{origin: succeed(live.NewHelix(live.Options{BaseURL: server.HelixURL, Credentials: withToken.Credentials}))}
+	source := &uncached{origin: succeed(helixlive.New(live.Options{BaseURL: server.HelixURL, Credentials: withToken.Credentials}))}
 	reader, ctx := helix.Reader{Source: source, JobID: job.ID}, t.Context()
 	ids := providers.Resource{Org: build.Org, Project: build.Project, BuildID: build.ID, Query: build.HelixSource()}
 	if jobs := succeed(helix.BuildJobs(ctx, source, ids)); len(jobs) != len(build.HelixJobs) {

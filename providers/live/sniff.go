@@ -2,38 +2,42 @@ package live
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 	"regexp"
+
+	"github.com/hlx/hlx/providers"
 )
 
 const sniffBytes = 512
 
 var (
-	byteOrderMark = []byte("\ufeff")
+	ByteOrderMark = []byte("\ufeff")
 	htmlStart     = regexp.MustCompile(`(?is)^(<\?xml.*?\?>\s*|<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
 )
 
-func mediaType(header http.Header) string {
+// MediaType returns the Content-Type without its parameters.
+func MediaType(header http.Header) string {
 	name, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	return name
 }
 
-// significant returns the start of a body without a byte order mark or white space.
-func significant(data []byte) []byte {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, byteOrderMark))
+// Significant returns the start of a body without a byte order mark or white space.
+func Significant(data []byte) []byte {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, ByteOrderMark))
 	return data[:min(len(data), sniffBytes)]
 }
 
-// isHTML reports whether a body that starts with head is a web page, by its label or by its first tag.
-func isHTML(header http.Header, head []byte) bool {
-	return len(head) > 0 && mediaType(header) == "text/html" || htmlStart.Match(significant(head))
+// IsHTML reports whether a body that starts with head is a web page, by its label or by its first tag.
+func IsHTML(header http.Header, head []byte) bool {
+	return len(head) > 0 && MediaType(header) == "text/html" || htmlStart.Match(Significant(head))
 }
 
 // head returns the first bytes of the body without consuming them.
-func (r *reply) head() ([]byte, error) {
+func (r *Reply) head() ([]byte, error) {
 	head, err := r.Peek(sniffBytes)
 	if errors.Is(err, io.EOF) {
 		return head, nil
@@ -41,14 +45,45 @@ func (r *reply) head() ([]byte, error) {
 	return head, err
 }
 
-// expectText refuses a web page that stands in for a log, and closes the reply when it fails.
-func (r *reply) expectText() error {
-	head, err := r.head()
-	if err == nil && isHTML(r.header, head) {
-		err = r.denied("sent a web page in place of the log")
+// RefusePage refuses a web page that stands in for a log.
+func (r *Reply) RefusePage(head []byte) error {
+	if IsHTML(r.Header, head) {
+		return r.Denied("sent a web page in place of the log")
+	}
+	return nil
+}
+
+// FetchLog gets a resource that is text.
+func (c *Client) FetchLog(ctx context.Context, call Call) (*providers.Response, error) {
+	answer, err := c.GetChecked(ctx, call, (*Reply).RefusePage)
+	if err != nil {
+		return nil, err
+	}
+	return &providers.Response{Body: answer}, nil
+}
+
+// Download gets a file, which may hold anything.
+func (c *Client) Download(ctx context.Context, call Call) (*providers.Response, error) {
+	answer, err := c.Get(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return &providers.Response{Body: answer, Opaque: true}, nil
+}
+
+// GetChecked is get for a download whose first bytes must pass a check.
+func (c *Client) GetChecked(ctx context.Context, call Call, check func(r *Reply, head []byte) error) (*Reply, error) {
+	answer, err := c.Get(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	head, err := answer.head()
+	if err == nil {
+		err = check(answer, head)
 	}
 	if err != nil {
-		r.Close()
+		answer.Close()
+		return nil, err
 	}
-	return err
+	return answer, nil
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/replay"
 )
@@ -65,10 +67,10 @@ func collect(ctx context.Context, w io.Writer, cacheDir, export string) (*manife
 	fmt.Fprintf(w, "1. Collecting failed build %d from a simulated Azure DevOps and Helix on this machine.\n", build.ID)
 
 	origins := map[string]providers.Origin{}
-	if origins[azdo.Provider], err = live.NewAzdo(live.Options{BaseURL: sim.AzdoURL, Credentials: live.Credential{Token: token, Path: "demo"}}); err != nil {
+	if origins[azdo.Provider], err = azdolive.New(live.Options{BaseURL: sim.AzdoURL, Credentials: live.Credential{Token: token, Path: "demo"}}); err != nil {
 		return nil, err
 	}
-	if origins[helix.Provider], err = live.NewHelix(live.Options{BaseURL: sim.HelixURL}); err != nil {
+	if origins[helix.Provider], err = helixlive.New(live.Options{BaseURL: sim.HelixURL}); err != nil {
 		return nil, err
 	}
 	gatherer := &collector.Collector{

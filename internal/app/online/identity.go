@@ -22,7 +22,7 @@ func (p *Providers) As(sent map[string]live.Credential) (*Providers, error) {
 	as.sent, as.services = sent, maps.Clone(p.services)
 	for _, service := range dial.Services() {
 		if credential, ok := sent[service.Name]; ok {
-			if err := as.connect(service, &credential); err != nil {
+			if err := as.connect(service, credential); err != nil {
 				return nil, err
 			}
 		}
@@ -67,7 +67,7 @@ func (p *Providers) identity(ctx context.Context, provider string) (text string,
 func (p *Providers) callerIdentity(ctx context.Context) (string, error) {
 	hash := sha256.New()
 	for _, service := range dial.Services() {
-		if service.Header == "" {
+		if service.TokenHeader == "" {
 			continue
 		}
 		identity, err := p.services[service.Name].Identity(ctx)

@@ -32,6 +32,7 @@ type Providers struct {
 	getenv     func(string) string
 	version    string
 	services   map[string]dial.Connection
+	endpoints  map[string]string
 	secrets    []string
 	lists      []allowlist.List
 	guard      *allowlist.Guard
@@ -43,7 +44,9 @@ type Providers struct {
 // Connect makes no request and looks up no credential. It reads the config, whose allowlists apply along with any given.
 func Connect(s settings.Settings, getenv func(string) string, version string, allowed ...allowlist.List) (*Providers, error) {
 	p := &Providers{settings: s, getenv: getenv, version: version, services: map[string]dial.Connection{}, secrets: Secrets(getenv)}
+	p.endpoints = map[string]string{}
 	for _, service := range dial.Services() {
+		p.endpoints[service.Name] = strings.TrimRight(settings.Value(getenv, service.URLVariable), "/")
 		if err := p.connect(service, nil); err != nil {
 			return nil, err
 		}
@@ -58,8 +61,10 @@ func Connect(s settings.Settings, getenv func(string) string, version string, al
 	return p, nil
 }
 
-func (p *Providers) connect(service dial.Service, sent *live.Credential) (err error) {
-	p.services[service.Name], err = service.Dial(dial.Options{Settings: p.settings, Getenv: p.getenv, UserAgent: p.UserAgent(), Sent: sent})
+// connect takes nil for the process's own credential.
+func (p *Providers) connect(service dial.Service, sent live.Credentials) (err error) {
+	options := live.Options{BaseURL: p.endpoints[service.Name], Credentials: sent, UserAgent: p.UserAgent()}
+	p.services[service.Name], err = service.Dial(dial.Options{Options: options, Getenv: p.getenv, Served: p.settings.Served})
 	return err
 }
 
@@ -87,12 +92,12 @@ func (p *Providers) UserAgent() string { return "hlx/" + p.version }
 
 // Site reads the ids and URLs of builds.
 func (p *Providers) Site() azdo.Site {
-	return azdo.Site{BaseURL: strings.TrimRight(p.settings.AzdoURL, "/")}
+	return azdo.Site{BaseURL: p.endpoints["azdo"]}
 }
 
 // GitHubSite reads and writes the URLs of runs.
 func (p *Providers) GitHubSite() github.Site {
-	return github.Site{BaseURL: strings.TrimRight(p.settings.GitHubURL, "/")}
+	return github.Site{BaseURL: p.endpoints["github"]}
 }
 
 func (p *Providers) known() providers.Set {
@@ -124,7 +129,7 @@ func (p *Providers) Env(store *cache.Cache) *tools.Env {
 		Secrets: p.secrets, Source: routed{store, p.deployment}, Checkout: p.deployment.Checkout(), Catalog: store, Held: store.Held(),
 		Clock: time.Now, Auth: p, NoFileSearch: s.NoFileSearch, KeepSecretShapes: s.KeepSecretShapes,
 		Providers: p.known(),
-		Site:      p.Site(), GitHub: p.GitHubSite(), HelixURL: tools.LinkBase(strings.TrimRight(s.HelixURL, "/")),
+		Site:      p.Site(), GitHub: p.GitHubSite(), HelixURL: tools.LinkBase(p.endpoints["helix"]),
 		Published: published.Store{Dir: s.DataDir, Identity: p.identity, Permit: p.guard.PermitKey},
 		History:   p.History(), KnownIssues: knownissues.Path(s.KnownIssues),
 		Delivery: delivery.New(delivery.Options{

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/server/tokens"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/github"
+	"github.com/hlx/hlx/providers/all/dial"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
 
@@ -95,24 +95,18 @@ func (a *Access) add(source string, s secret) error {
 	return nil
 }
 
-// providerTokens are the variables that each header may be filled from, in order.
-func providerTokens(getenv func(string) string) map[string][]string {
-	forGitHub, _ := credentials.GitHubVariables(getenv, github.Site{BaseURL: credentials.CleanToken(getenv("GITHUB_API_URL"))})
-	return map[string][]string{
-		"X-Azdo-Token":   {"AZDO_TOKEN", "SYSTEM_ACCESSTOKEN"},
-		"X-GitHub-Token": forGitHub,
-		"X-Helix-Token":  {"HELIX_ACCESS_TOKEN"},
-	}
-}
-
 // AddProviders adds the provider tokens in the environment. The sign-ins of az, gh and git are left alone: they grant
 // far more than reading builds, and nobody chose them for this server.
 func (a *Access) AddProviders(getenv func(string) string) error {
 	before := len(a.secrets)
-	for header, variables := range providerTokens(getenv) {
+	for _, service := range dial.Services() {
+		variables := service.TokenVariables
+		if service.Forwarded != nil {
+			variables = service.Forwarded(getenv)
+		}
 		for _, variable := range variables {
 			if token := credentials.CleanToken(getenv(variable)); token != "" {
-				if err := a.add(variable, secret{header: header, value: token}); err != nil {
+				if err := a.add(variable, secret{header: service.TokenHeader, value: token}); err != nil {
 					return err
 				}
 				break

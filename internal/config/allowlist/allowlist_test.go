@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -158,7 +159,7 @@ func TestProjectsMatchByNameAndID(t *testing.T) {
 	sim.Add(web)
 	sim.Add(secret)
 	guardOf := func(names ...string) *Guard {
-		origin, err := live.NewAzdo(live.Options{BaseURL: sim.AzdoURL})
+		origin, err := azdolive.New(live.Options{BaseURL: sim.AzdoURL})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -27,8 +27,6 @@ const ConfigVariable = "HLX_CONFIG"
 type Settings struct {
 	// Snapshot is the folder or bundle to replay, or empty for live calls. Partition is the one it must be of.
 	Snapshot, Partition string
-	AzdoURL, HelixURL   string
-	GitHubURL           string
 	CacheDir            string
 	// CacheMaxBytes is 0 when the cache is off.
 	CacheMaxBytes    int64
@@ -53,14 +51,16 @@ type Settings struct {
 	cacheDirChosen bool
 }
 
+// Value reads a variable that has no field, such as the address of a service, as Read does the others.
+func Value(getenv func(string) string, name string) string { return unquote(getenv(name)) }
+
 // Read takes values as people type them: in any case, with stray spaces or quotes.
 func Read(getenv func(string) string) Settings {
-	get := func(name string) string { return unquote(getenv(name)) }
+	get := func(name string) string { return Value(getenv, name) }
 	s := Settings{
 		Snapshot: get(SnapshotVariable), Partition: get("HLX_EVAL_AZDO_PARTITION"), Toolsets: get("HLX_TOOLSETS"),
-		AzdoURL: get("HLX_AZDO_URL"), HelixURL: get("HLX_HELIX_URL"), CacheDir: cacheBase(get), CacheMaxBytes: DefaultCacheBytes,
+		CacheDir: cacheBase(get), CacheMaxBytes: DefaultCacheBytes,
 		DataDir: dataBase(get), KnownIssues: get("HLX_KNOWN_ISSUES"),
-		GitHubURL: get("GITHUB_API_URL"),
 	}
 	s.RepoPath, s.RepoName, s.GraphifyBin = get("REPO_PATH"), cmp.Or(get("WORKSPACE_REPO_NAME"), get("TARGET_REPO_NAME")), get("GRAPHIFY_BIN")
 	s.Transcript = get(TranscriptVariable)

@@ -5,36 +5,30 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/folder"
 	"github.com/hlx/hlx/providers/folder/disk"
-	"github.com/hlx/hlx/providers/github"
-	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/github/githublive"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 // Service is one server that evidence comes from. A provider has one or more.
 type Service struct {
-	// Name starts its keys. Provider is that of the runs which use it.
-	Name, Provider string
-	// Header is where a server's callers send a token of their own, or empty if it takes none.
-	Header string
-	// TokenVariables may hold its tokens, which are masked wherever they turn up.
-	TokenVariables []string
+	live.Service
 	// Dial makes no request and looks up no credential.
 	Dial func(Options) (Connection, error)
 }
 
 // Options say how to connect.
 type Options struct {
-	Settings  settings.Settings
-	Getenv    func(string) string
-	UserAgent string
-	// Sent, if set, is a remote caller's credential, which takes the place of the process's own.
-	Sent *live.Credential
+	// The Credentials, if set, are a remote caller's, and take the place of the process's own.
+	live.Options
+	Getenv func(string) string
+	// Served says that the process is a server, whose callers must not reach this machine's files.
+	Served bool
 }
 
 // Connection is a service as one identity reaches it.
@@ -48,32 +42,12 @@ type Connection struct {
 // is named after their identities in this order, so a new one goes last.
 func Services() []Service {
 	return []Service{
-		{
-			Name: azdo.Provider, Provider: azdo.Provider, Header: "X-Azdo-Token",
-			TokenVariables: []string{"AZDO_TOKEN", "SYSTEM_ACCESSTOKEN", "AZURE_DEVOPS_EXT_PAT"},
-			Dial: func(o Options) (Connection, error) {
-				return overHTTP(o, live.NewAzdo, "HLX_AZDO_URL", o.Settings.AzdoURL, credentials.NewAzdo(o.Getenv))
-			},
-		},
-		{
-			Name: helix.Provider, Provider: azdo.Provider, Header: "X-Helix-Token", TokenVariables: []string{"HELIX_ACCESS_TOKEN"},
-			Dial: func(o Options) (Connection, error) {
-				return overHTTP(o, live.NewHelix, "HLX_HELIX_URL", o.Settings.HelixURL, credentials.NewHelix(o.Getenv, o.Settings.HelixURL))
-			},
-		},
-		{
-			Name: github.Provider, Provider: github.Provider, Header: "X-GitHub-Token",
-			TokenVariables: []string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN"},
-			Dial: func(o Options) (Connection, error) {
-				return overHTTP(o, live.NewGitHub, "GITHUB_API_URL", o.Settings.GitHubURL, credentials.NewGitHub(o.Getenv, o.Settings.GitHubURL))
-			},
-		},
-		{
-			Name: folder.Provider, Provider: folder.Provider,
-			Dial: func(o Options) (Connection, error) {
-				return Connection{Origin: disk.New(o.Getenv(disk.RootVariable), o.Settings.Served)}, nil
-			},
-		},
+		overHTTP(azdolive.Service, azdolive.New, azdolive.NewCredentials),
+		overHTTP(helixlive.Service, helixlive.New, helixlive.NewCredentials),
+		overHTTP(githublive.Service, githublive.New, githublive.NewCredentials),
+		{live.Service{Name: folder.Provider, Provider: folder.Provider}, func(o Options) (Connection, error) {
+			return Connection{Origin: disk.New(o.Getenv(disk.RootVariable), o.Served)}, nil
+		}},
 	}
 }
 
@@ -83,14 +57,18 @@ type chain interface {
 	Status(context.Context) credentials.Status
 }
 
-func overHTTP[O providers.Origin](o Options, open func(live.Options) (O, error), variable, baseURL string, own chain) (Connection, error) {
-	options := live.Options{BaseURL: baseURL, Credentials: own, UserAgent: o.UserAgent}
-	if o.Sent != nil {
-		options.Credentials = *o.Sent
-	}
-	origin, err := open(options)
-	if err != nil {
-		return Connection{}, fmt.Errorf("%s: %w", variable, err)
-	}
-	return Connection{origin, own.Status}, nil
+func overHTTP[O providers.Origin, C chain](
+	service live.Service, open func(live.Options) (O, error), newChain func(getenv func(string) string, baseURL string) C,
+) Service {
+	return Service{service, func(o Options) (Connection, error) {
+		own := newChain(o.Getenv, o.BaseURL)
+		if o.Credentials == nil {
+			o.Credentials = own
+		}
+		origin, err := open(o.Options)
+		if err != nil {
+			return Connection{}, fmt.Errorf("%s: %w", service.URLVariable, err)
+		}
+		return Connection{origin, own.Status}, nil
+	}}
 }

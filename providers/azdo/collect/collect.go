@@ -18,7 +18,7 @@ func New(site azdo.Site) providers.Collectable {
 		Title:        "Azure DevOps",
 		Usage:        "collect one Azure DevOps build and its Helix failures",
 		Argument:     "<build id or URL>",
-		URLVariables: map[string]string{azdo.Provider: "HLX_AZDO_URL", helix.Provider: "HLX_HELIX_URL"},
+		URLVariables: map[string]string{azdo.Provider: azdo.URLVariable, helix.Provider: helix.URLVariable},
 		Options:      bindOptions,
 		Check:        checkOptions,
 		Query: &providers.QueryForm{

@@ -1,4 +1,4 @@
-// Package credentials finds the tokens for Azure DevOps, Helix and GitHub. Nothing is looked up before it is needed.
+// Package credentials is what the services' searches for a token share. Nothing is looked up before it is needed.
 package credentials
 
 import (
@@ -13,8 +13,11 @@ import (
 
 const (
 	anonymous = "anonymous"
-	// rememberNone is how long "no credential" stands, so that a long-lived server notices a later sign-in.
-	rememberNone = time.Minute
+	// RememberNone is how long "no credential" stands, so that a long-lived server notices a later sign-in.
+	RememberNone = time.Minute
+	// CLITimeout bounds a program that is asked for its sign-in, and CLIReuse how long its answer stands.
+	CLITimeout = 30 * time.Second
+	CLIReuse   = 45 * time.Minute
 )
 
 // Status describes a credential without its token.
@@ -28,86 +31,87 @@ type Status struct {
 	Warnings []string
 }
 
-// finding is the outcome of one search.
-type finding struct {
-	credential live.Credential
-	expiresAt  time.Time
-	warnings   []string
-	// tried says what became of each place that gave no token.
-	tried []string
-	// renewAt is when to search again, or zero for never.
-	renewAt time.Time
+// Finding is the outcome of one search.
+type Finding struct {
+	Credential live.Credential
+	ExpiresAt  time.Time
+	Warnings   []string
+	// Tried says what became of each place that gave no token.
+	Tried []string
+	// RenewAt is when to search again, or zero for never.
+	RenewAt time.Time
 }
 
-// chain remembers a search, and lets concurrent callers share one.
-type chain struct {
-	search func(ctx context.Context, previous finding) finding
+// Chain remembers a search, and lets concurrent callers share one.
+type Chain struct {
+	search func(ctx context.Context, previous Finding) Finding
 	remedy string
-	now    func() time.Time
+	Now    func() time.Time
 	// turn is a lock that a cancelled caller can stop waiting for. It guards held.
 	turn chan struct{}
-	held *finding
+	held *Finding
 }
 
-func newChain(search func(context.Context, finding) finding, remedy string) *chain {
-	return &chain{search: search, remedy: remedy, now: time.Now, turn: make(chan struct{}, 1), held: unsearched()}
+// NewChain returns a chain that has not searched yet. remedy says how to get a token.
+func NewChain(search func(context.Context, Finding) Finding, remedy string) *Chain {
+	return &Chain{search: search, remedy: remedy, Now: time.Now, turn: make(chan struct{}, 1), held: unsearched()}
 }
 
-func unsearched() *finding { return &finding{renewAt: time.Unix(0, 0)} }
+func unsearched() *Finding { return &Finding{RenewAt: time.Unix(0, 0)} }
 
-func (c *chain) find(ctx context.Context) (finding, error) {
+func (c *Chain) find(ctx context.Context) (Finding, error) {
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
-		return finding{}, ctx.Err()
+		return Finding{}, ctx.Err()
 	}
-	if !c.held.renewAt.IsZero() && !c.now().Before(c.held.renewAt) {
+	if !c.held.RenewAt.IsZero() && !c.Now().Before(c.held.RenewAt) {
 		found := c.search(ctx, *c.held)
 		// A search that was cut short has not shown that there is no credential.
 		if err := ctx.Err(); err != nil {
-			return finding{}, err
+			return Finding{}, err
 		}
 		c.held = &found
 	}
 	found := *c.held
-	if !found.expiresAt.IsZero() && c.now().After(found.expiresAt) {
-		found.warnings = append(slices.Clip(found.warnings), fmt.Sprintf("The token expired at %s.", found.expiresAt.Format(time.RFC3339)))
+	if !found.ExpiresAt.IsZero() && c.Now().After(found.ExpiresAt) {
+		found.Warnings = append(slices.Clip(found.Warnings), fmt.Sprintf("The token expired at %s.", found.ExpiresAt.Format(time.RFC3339)))
 	}
 	return found, nil
 }
 
-// reset makes the next caller search again.
-func (c *chain) reset() {
+// Reset makes the next caller search again.
+func (c *Chain) Reset() {
 	c.turn <- struct{}{}
 	c.held = unsearched()
 	<-c.turn
 }
 
 // Credential implements live.Credentials. It fails only when ctx ends.
-func (c *chain) Credential(ctx context.Context) (live.Credential, error) {
+func (c *Chain) Credential(ctx context.Context) (live.Credential, error) {
 	found, err := c.find(ctx)
 	if err != nil {
 		return live.Credential{}, err
 	}
-	advice := slices.Concat(found.warnings, []string{c.remedy})
-	if found.credential.Token == "" {
-		advice = slices.Insert(advice, 0, "Tried: "+strings.Join(found.tried, "; ")+".")
+	advice := slices.Concat(found.Warnings, []string{c.remedy})
+	if found.Credential.Token == "" {
+		advice = slices.Insert(advice, 0, "Tried: "+strings.Join(found.Tried, "; ")+".")
 	}
-	found.credential.Advice = strings.Join(advice, " ")
-	return found.credential, nil
+	found.Credential.Advice = strings.Join(advice, " ")
+	return found.Credential, nil
 }
 
 // Status describes the credential in use. It makes no request to the provider.
-func (c *chain) Status(ctx context.Context) Status {
+func (c *Chain) Status(ctx context.Context) Status {
 	found, err := c.find(ctx)
-	status := Status{Path: anonymous, Source: anonymous, Warnings: append([]string{}, found.warnings...)}
+	status := Status{Path: anonymous, Source: anonymous, Warnings: append([]string{}, found.Warnings...)}
 	if err != nil {
 		status.Warnings = append(status.Warnings, "The search for a credential was interrupted: "+err.Error()+".")
 	}
-	if found.credential.Token != "" {
-		status.Authenticated, status.ExpiresAt = true, found.expiresAt
-		status.Path, status.Source = found.credential.Path, found.credential.Source
+	if found.Credential.Token != "" {
+		status.Authenticated, status.ExpiresAt = true, found.ExpiresAt
+		status.Path, status.Source = found.Credential.Path, found.Credential.Source
 	}
 	return status
 }

@@ -30,31 +30,31 @@ func CleanToken(pasted string) string {
 	return schemePrefix.ReplaceAllString(strings.Trim(token, " \"'`‘’“”"), "")
 }
 
-// variable returns the token in an environment variable, or notes why there is none.
-func (f *finding) variable(getenv func(string) string, name string) string {
+// Variable returns the token in an environment variable, or notes why there is none.
+func (f *Finding) Variable(getenv func(string) string, name string) string {
 	token := CleanToken(getenv(name))
 	switch {
 	case token == "":
-		f.tried = append(f.tried, name+" is not set")
+		f.Tried = append(f.Tried, name+" is not set")
 	case unexpanded.MatchString(token):
-		f.tried = append(f.tried, name+" holds no token")
-		f.warnings = append(f.warnings, fmt.Sprintf("%s is ignored: it holds the unexpanded text %.60s.", name, token))
+		f.Tried = append(f.Tried, name+" holds no token")
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s is ignored: it holds the unexpanded text %.60s.", name, token))
 		return ""
 	}
 	return token
 }
 
-// accept makes a credential the outcome, with the subject and expiry that its token shows.
-func (f *finding) accept(credential live.Credential) {
+// Accept makes a credential the outcome, with the subject and expiry that its token shows.
+func (f *Finding) Accept(credential live.Credential) {
 	claims := claimsOf(credential.Token)
 	credential.Subject = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(credential.Token)))
 	if claims.Issuer != "" && claims.Subject != "" {
 		credential.Subject = fmt.Sprintf("jwt:%q:%q", claims.Issuer, claims.Subject)
 	}
 	if claims.Expires > 0 && claims.Expires < lastUnixSecond {
-		f.expiresAt = time.Unix(int64(claims.Expires), 0).UTC()
+		f.ExpiresAt = time.Unix(int64(claims.Expires), 0).UTC()
 	}
-	f.credential = credential
+	f.Credential = credential
 }
 
 // lastUnixSecond ends the year 9999, past which a time cannot be written as JSON.
@@ -66,11 +66,12 @@ type claims struct {
 	Expires float64 `json:"exp"`
 }
 
-func looksLikeJWT(token string) bool { return strings.Count(token, ".") == 2 }
+// LooksLikeJWT goes by the shape alone.
+func LooksLikeJWT(token string) bool { return strings.Count(token, ".") == 2 }
 
 // claimsOf reads a JWT without verifying it, which is enough for the user's own token. Anything else has no claims.
 func claimsOf(token string) claims {
-	if !looksLikeJWT(token) {
+	if !LooksLikeJWT(token) {
 		return claims{}
 	}
 	var read claims
@@ -81,8 +82,22 @@ func claimsOf(token string) claims {
 	return read
 }
 
-// brief returns the first line of a program's complaint, bounded.
-func brief(complaint string) string {
+// Brief returns the first line of a program's complaint, bounded.
+func Brief(complaint string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(complaint), "\n")
 	return fmt.Sprintf("%.200q", strings.TrimSpace(line))
+}
+
+// Sent returns the credential that a remote caller gave in a header, which is anonymous without a
+// token. It has no subject, so its partition is the token's hash: nobody has verified what a JWT claims.
+func Sent(service live.Service, token string) live.Credential {
+	credential := live.Credential{Advice: fmt.Sprintf("Send a token that can read it in the %s header.", service.TokenHeader)}
+	if token != "" {
+		credential.Token, credential.Path, credential.Source = token, "request", "request header"
+	}
+	if LooksLikeJWT(token) && service.Scheme == live.SchemeBasic {
+		// It is no password.
+		credential.Scheme = live.SchemeBearer
+	}
+	return credential
 }

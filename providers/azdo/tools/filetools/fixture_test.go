@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
+	"github.com/hlx/hlx/providers/azdo/azdolive"
 	"github.com/hlx/hlx/providers/azdo/download"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 	"github.com/hlx/hlx/providers/live"
@@ -47,7 +48,7 @@ func newFixture(t testing.TB, artifacts []simci.Artifact, runs ...simci.TestRun)
 	server := must(simci.Start(simci.Options{}))
 	t.Cleanup(server.Close)
 	server.Add(&simci.Build{Org: simci.DefaultOrg, Project: simci.DefaultProject, ID: 42, Artifacts: artifacts, TestRuns: runs})
-	cache := testenv.MemoryCache{Origin: must(live.NewAzdo(live.Options{BaseURL: server.AzdoURL})), Held: testenv.Source{}}
+	cache := testenv.MemoryCache{Origin: must(azdolive.New(live.Options{BaseURL: server.AzdoURL})), Held: testenv.Source{}}
 	store := delivery.New(delivery.Options{Dirs: []string{t.TempDir()}})
 	return fixture{TB: t, server: server, held: cache.Held, env: &tools.Env{Source: cache, Delivery: store, Clock: time.Now}}
 }

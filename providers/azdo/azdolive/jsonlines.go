@@ -1,4 +1,4 @@
-package live
+package azdolive
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/live"
 )
 
 // maxJSONLineBytes bounds one line of a log that arrives as JSON, since each is decoded whole.
@@ -16,7 +17,7 @@ const maxJSONLineBytes = 64 << 20
 // jsonLines turns {"count":n,"value":["line",…]} into text, a line at a time.
 type jsonLines struct {
 	io.Closer
-	answer  *reply
+	answer  *live.Reply
 	budget  *io.LimitedReader
 	decoder *json.Decoder
 	pending bytes.Buffer
@@ -25,8 +26,8 @@ type jsonLines struct {
 	err                       error
 }
 
-func newJSONLines(answer *reply) *jsonLines {
-	if mark, _ := answer.Peek(len(byteOrderMark)); bytes.Equal(mark, byteOrderMark) {
+func newJSONLines(answer *live.Reply) *jsonLines {
+	if mark, _ := answer.Peek(len(live.ByteOrderMark)); bytes.Equal(mark, live.ByteOrderMark) {
 		_, _ = answer.Discard(len(mark)) // What has been peeked is there to discard.
 	}
 	budget := &io.LimitedReader{R: answer}
@@ -76,7 +77,7 @@ func (j *jsonLines) field() error {
 		return err
 	}
 	if name != "value" {
-		return j.decoder.Decode(new(skipped))
+		return j.decoder.Decode(new(json.RawMessage))
 	}
 	j.inValue, j.sawValue = true, true
 	return j.expect('[')
@@ -105,11 +106,11 @@ func (j *jsonLines) expect(bracket json.Delim) error {
 
 // explain prefers the failure of the stream itself to what the decoder made of it.
 func (j *jsonLines) explain(cause error) error {
-	if err := j.answer.source.err; err != nil && !errors.Is(err, io.EOF) {
+	if err := j.answer.Broken(); err != nil {
 		return err
 	}
 	if j.budget.N == 0 {
-		return j.answer.errorf(providers.InvalidResponse, "sent the log as JSON with a line past the limit of %d MiB", maxJSONLineBytes>>20)
+		return j.answer.Errorf(providers.InvalidResponse, "sent the log as JSON with a line past the limit of %d MiB", maxJSONLineBytes>>20)
 	}
-	return j.answer.errorf(providers.InvalidResponse, "sent the log as JSON that is not a list of lines: %s", j.answer.clean(cause.Error()))
+	return j.answer.Errorf(providers.InvalidResponse, "sent the log as JSON that is not a list of lines: %s", j.answer.Clean(cause.Error()))
 }

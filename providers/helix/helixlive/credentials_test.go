@@ -1,4 +1,4 @@
-package credentials
+package helixlive
 
 import (
 	"os"
@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/hlx/hlx/providers/live"
 )
 
 // useGit gives git a home of its own, with that credential helper, and returns the home.
@@ -29,7 +31,7 @@ func useGit(t *testing.T, helper string) string {
 
 func TestLoginAndLogout(t *testing.T) {
 	home, ctx := useGit(t, "store"), t.Context()
-	chain := NewHelix(env{}.get, "")
+	chain := NewCredentials(env{}.get, "")
 	if got := credentialOf(t, chain); chain.HasStored(ctx) || got.Token != "" || !strings.Contains(got.Advice, "hlx login") {
 		t.Errorf("got %#v", got)
 	}
@@ -44,7 +46,7 @@ func TestLoginAndLogout(t *testing.T) {
 	if got := credentialOf(t, chain); got.Token != "key" || got.Path != "stored-credential" || !chain.HasStored(ctx) {
 		t.Errorf("got %#v", got)
 	}
-	if got := credentialOf(t, NewHelix(env{"HELIX_ACCESS_TOKEN": "other\n"}.get, "")); got.Token != "other" || got.Path != "environment" {
+	if got := credentialOf(t, NewCredentials(env{"HELIX_ACCESS_TOKEN": "other\n"}.get, "")); got.Token != "other" || got.Path != "environment" {
 		t.Errorf("got %#v", got)
 	}
 	for range 2 {
@@ -59,11 +61,11 @@ func TestLoginAndLogout(t *testing.T) {
 
 func TestEachServerHasItsOwnEntry(t *testing.T) {
 	useGit(t, "store")
-	if err := NewHelix(env{}.get, "").Store(t.Context(), "public"); err != nil {
+	if err := NewCredentials(env{}.get, "").Store(t.Context(), "public"); err != nil {
 		t.Fatal(err)
 	}
 	for _, base := range []string{"http://127.0.0.1:1/", "https://helix.test"} {
-		chain := NewHelix(env{}.get, base)
+		chain := NewCredentials(env{}.get, base)
 		if credentialOf(t, chain).Token != "" {
 			t.Errorf("%s has the public token", base)
 		}
@@ -71,14 +73,14 @@ func TestEachServerHasItsOwnEntry(t *testing.T) {
 			t.Error(base, err)
 		}
 	}
-	if got := credentialOf(t, NewHelix(env{}.get, "")).Token; got != "public" {
+	if got := credentialOf(t, NewCredentials(env{}.get, "")).Token; got != "public" {
 		t.Errorf("the public token became %q", got)
 	}
 }
 
 func TestAHelperThatIgnoresTheHostGivesLoopbackNothing(t *testing.T) {
 	useGit(t, "!f() { echo password=public; }; f")
-	public, local := NewHelix(env{}.get, ""), NewHelix(env{}.get, "http://localhost:1")
+	public, local := NewCredentials(env{}.get, ""), NewCredentials(env{}.get, "http://localhost:1")
 	if credentialOf(t, public).Token != "public" || credentialOf(t, local).Token != "" {
 		t.Error("the token went to the wrong server")
 	}
@@ -92,7 +94,7 @@ func TestWithoutAHelperNothingPromptsAndStoringFails(t *testing.T) {
 	write(t, askpass, "#!/bin/sh\necho prompted\n")
 	t.Setenv("GIT_ASKPASS", askpass)
 	t.Setenv("SSH_ASKPASS", askpass)
-	chain := NewHelix(env{}.get, "")
+	chain := NewCredentials(env{}.get, "")
 	if credentialOf(t, chain).Token != "" {
 		t.Error("git prompted")
 	}
@@ -103,11 +105,31 @@ func TestWithoutAHelperNothingPromptsAndStoringFails(t *testing.T) {
 
 func TestWithoutGitTheCallerIsAnonymous(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	chain := NewHelix(env{}.get, "")
+	chain := NewCredentials(env{}.get, "")
 	if got := credentialOf(t, chain); got.Token != "" || !strings.Contains(got.Advice, "git is not on PATH") {
 		t.Errorf("got %#v", got)
 	}
 	if chain.Store(t.Context(), "key") == nil || chain.Forget(t.Context()) != nil {
 		t.Error("storing must fail, and forgetting succeed")
+	}
+}
+
+type env map[string]string
+
+func (e env) get(name string) string { return e[name] }
+
+func credentialOf(t *testing.T, credentials live.Credentials) live.Credential {
+	t.Helper()
+	credential, err := credentials.Credential(t.Context())
+	if err != nil {
+		t.Error(err)
+	}
+	return credential
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o700); err != nil {
+		t.Fatal(err)
 	}
 }

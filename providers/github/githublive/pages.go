@@ -1,4 +1,4 @@
-package live
+package githublive
 
 import (
 	"cmp"
@@ -7,24 +7,22 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/live"
 )
 
-var linkEntry = regexp.MustCompile(`(?i)<([^>]*)>[^<]*?;\s*rel\s*=\s*"?([^",;]*)`)
-
-// githubList is the shape of a page whose rows are in the named field, or without a name of a bare array.
-type githubList struct {
+// listPage is the shape of a page whose rows are in the named field, or without a name of a bare array.
+type listPage struct {
 	field string
 	ids   []struct{ ID json.RawMessage }
 	total int
 }
 
-func (l *githubList) UnmarshalJSON(data []byte) error {
+func (l *listPage) UnmarshalJSON(data []byte) error {
 	if l.field == "" {
 		return json.Unmarshal(data, &l.ids)
 	}
@@ -38,42 +36,42 @@ func (l *githubList) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (l *githubList) fingerprint() string { return fmt.Sprintf("%s", l.ids) }
+func (l *listPage) fingerprint() string { return fmt.Sprintf("%s", l.ids) }
 
 // pageSizes are tried in turn, since GitHub fails every time on a page that takes it too long to make. Each divides the
 // one before, so a smaller page can start where a larger one would have.
 var pageSizes = []int{100, 50, 25, 5}
 
 // fetchPage gets a list's first page from its route, and any other from the address that the page before left.
-func (g *GitHub) fetchPage(ctx context.Context, req providers.Request, field string, query url.Values, route ...any) (*providers.Response, error) {
-	at, err := cursorOf(req)
+func (g *Origin) fetchPage(ctx context.Context, req providers.Request, field string, query url.Values, route ...any) (*providers.Response, error) {
+	at, err := live.CursorOf(req)
 	if err != nil {
 		return nil, err
 	}
-	call, list := g.api(req.Ref, g.firstPage(query), route...), githubList{field: field}
-	call.url = cmp.Or(at.Token, call.url)
-	doc, response, err := g.revalidate(ctx, call, req.Stale, &list)
+	call, list := g.api(req.Ref, g.firstPage(query), route...), listPage{field: field}
+	call.URL = cmp.Or(at.Token, call.URL)
+	doc, response, err := g.Revalidate(ctx, call, req.Stale, &list)
 	for err != nil {
-		if call.url = smallerPage(call.url, at.Skip, err); call.url == "" {
+		if call.URL = smallerPage(call.URL, at.Skip, err); call.URL == "" {
 			return nil, err
 		}
-		doc, response, err = g.revalidate(ctx, call, req.Stale, &list)
+		doc, response, err = g.Revalidate(ctx, call, req.Stale, &list)
 	}
-	if field != "" && len(list.ids) > 0 && at.repeats(list.fingerprint()) {
-		return nil, brokenList(req.Ref, "sent an earlier page again")
+	if field != "" && len(list.ids) > 0 && at.Repeats(list.fingerprint()) {
+		return nil, g.BrokenList(req.Ref, "sent an earlier page again")
 	}
 	at.Skip += len(list.ids)
-	at.Token = cmp.Or(g.announcedPage(doc, req.Stale), g.unannouncedPage(call.url, at.Skip, list))
+	at.Token = cmp.Or(g.announcedPage(doc, req.Stale), g.unannouncedPage(call.URL, at.Skip, list))
 	if at.Token == "" {
 		// A list that is short of its count may yet fill up, so it must not be kept for long.
 		response.Provisional = at.Skip < list.total
 		return response, nil
 	}
-	response.Cursor, err = g.advance(req.Ref, at)
+	response.Cursor, err = g.followLink(req.Ref, at)
 	return response, err
 }
 
-func (g *GitHub) firstPage(query url.Values) url.Values {
+func (g *Origin) firstPage(query url.Values) url.Values {
 	size := strconv.Itoa(pageSizes[0])
 	if !g.site.IsGitea() {
 		query.Set("per_page", size)
@@ -88,14 +86,14 @@ func (g *GitHub) firstPage(query url.Values) url.Values {
 
 // announcedPage is the address in the Link header. Gitea's, where it sends one, is under its public name, which need
 // not be the one that hlx reaches it by.
-func (g *GitHub) announcedPage(doc document, stale *providers.Stale) string {
+func (g *Origin) announcedPage(doc live.Document, stale *providers.Stale) string {
 	if g.site.IsGitea() {
 		return ""
 	}
-	next := nextLink(doc.header)
-	if doc.unchanged && next == "" {
+	next := live.NextLink(doc.Header)
+	if doc.Unchanged && next == "" {
 		// A 304 need not repeat the Link. The last page has no cursor, and so leaves none.
-		var held cursor
+		var held live.Cursor
 		_ = json.Unmarshal([]byte(stale.Cursor), &held)
 		return held.Token
 	}
@@ -104,7 +102,7 @@ func (g *GitHub) announcedPage(doc document, stale *providers.Stale) string {
 
 // unannouncedPage is the page after address, if the count says that rows remain and this page does not show the list
 // to have ended. Gitea's pages have a size of its own choosing, so only an empty one shows that.
-func (g *GitHub) unannouncedPage(address string, read int, list githubList) string {
+func (g *Origin) unannouncedPage(address string, read int, list listPage) string {
 	page := pageAt(address)
 	ended := len(list.ids) == 0 || !g.site.IsGitea() && len(list.ids) < page.size
 	if ended || read >= list.total {
@@ -147,33 +145,15 @@ func (p numberedPage) String() string {
 	if p.size > 0 {
 		p.query.Set("per_page", strconv.Itoa(p.size))
 	}
-	return p.route + "?" + queryStyle.Replace(p.query.Encode())
+	return p.route + "?" + live.QueryStyle.Replace(p.query.Encode())
 }
 
-// advance checks only the link's host, since its path names the repository by number.
-func (g *GitHub) advance(ref providers.Ref, at cursor) (string, error) {
-	next, err := g.base.Parse(at.Token)
-	switch {
-	case err != nil || originOf(next) != originOf(g.base):
-		return "", brokenList(ref, "put the next page on another server")
-	case at.repeats("link " + next.String()):
-		return "", brokenList(ref, "repeated a link")
-	case ref.Page+1 >= maxTokenPages:
-		return "", brokenList(ref, fmt.Sprintf("sent more than %d pages", maxTokenPages))
+// followLink checks only the link's host, since its path names the repository by number.
+func (g *Origin) followLink(ref providers.Ref, at live.Cursor) (string, error) {
+	next, err := g.Base.Parse(at.Token)
+	if err != nil || live.OriginOf(next) != live.OriginOf(g.Base) {
+		return "", g.BrokenList(ref, "put the next page on another server")
 	}
 	at.Token = next.String()
-	return at.encode(), nil
-}
-
-func nextLink(header http.Header) string {
-	for _, entry := range linkEntry.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
-		if slices.Contains(strings.Fields(strings.ToLower(entry[2])), "next") {
-			return entry[1]
-		}
-	}
-	return ""
-}
-
-func brokenList(ref providers.Ref, what string) error {
-	return ref.Errorf(providers.InvalidResponse, "%s: GitHub %s, so the list cannot be read to its end; try again later", clean(githubSubject(ref)), what)
+	return g.Advance(ref, at, "link")
 }

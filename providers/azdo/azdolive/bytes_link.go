@@ -1,4 +1,4 @@
-package live
+package azdolive
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/live"
 )
 
 const containersVersion = "4.1-preview.4"
@@ -32,12 +33,12 @@ func withID(artifacts []azdo.Artifact, id int64) (azdo.Artifact, bool) {
 
 // freshArtifact asks the provider, since a stored link has lost its signature. It asks for the whole list because
 // a re-run can repeat a name.
-func (a *Azdo) freshArtifact(ctx context.Context, ref providers.Ref) (azdo.Artifact, error) {
+func (a *Origin) freshArtifact(ctx context.Context, ref providers.Ref) (azdo.Artifact, error) {
 	var list valueList[azdo.Artifact]
 	// The list is metered under its own key, so that it does not count towards the download's size.
 	listing := a.api(azdo.ClassArtifacts.Of(ref.Resource), nil, "build", "builds", ref.BuildID, "artifacts")
-	if _, err := a.getJSON(ctx, listing, &list); err != nil {
-		return azdo.Artifact{}, blame(ref, err)
+	if _, err := a.GetJSON(ctx, listing, &list); err != nil {
+		return azdo.Artifact{}, live.Blame(ref, err)
 	}
 	artifact, found := withID(list.rows, ref.ArtifactID)
 	switch {
@@ -52,34 +53,34 @@ func (a *Azdo) freshArtifact(ctx context.Context, ref providers.Ref) (azdo.Artif
 }
 
 // downloadLink returns the address of an artifact's zip, if it is on a host that serves artifacts.
-func (a *Azdo) downloadLink(ref providers.Ref, artifact azdo.Artifact) (*url.URL, error) {
+func (a *Origin) downloadLink(ref providers.Ref, artifact azdo.Artifact) (*url.URL, error) {
 	link, err := url.Parse(artifact.Resource.DownloadURL)
 	if err != nil || link.Hostname() == "" {
 		return nil, ref.Errorf(providers.InvalidResponse, "artifact %.80q has no usable downloadUrl", artifact.Name)
 	}
 	link.User = nil
-	if isContainer(artifact) && isLoopback(a.base) && !isLoopback(link) {
+	if isContainer(artifact) && live.IsLoopback(a.Base) && !live.IsLoopback(link) {
 		// A recording names the host that it came from, and this zip is also a route of the server's own.
 		query := url.Values{"artifactName": {artifact.Name}, "$format": {"zip"}}
-		return url.Parse(a.api(ref, query, "build", "builds", ref.BuildID, "artifacts").url)
+		return url.Parse(a.api(ref, query, "build", "builds", ref.BuildID, "artifacts").URL)
 	}
 	isStorage := link.Scheme == "https" &&
-		slices.ContainsFunc(storageHosts, func(suffix string) bool { return strings.HasSuffix(originOf(link), suffix+":443") })
-	if isStorage || a.trusts(a.base, ref, link) || isLoopback(a.base) && isLoopback(link) {
+		slices.ContainsFunc(storageHosts, func(suffix string) bool { return strings.HasSuffix(live.OriginOf(link), suffix+":443") })
+	if isStorage || a.Trusts(a.Base, ref, link) || live.IsLoopback(a.Base) && live.IsLoopback(link) {
 		return link, nil
 	}
 	return nil, ref.Errorf(providers.InvalidResponse, "hlx will not fetch artifact %.80q from %s, which is not this organisation's server or its storage",
-		artifact.Name, shown(link))
+		artifact.Name, live.Shown(link))
 }
 
-func (a *Azdo) singleFileLink(ref providers.Ref, artifact azdo.Artifact) (string, error) {
+func (a *Origin) singleFileLink(ref providers.Ref, artifact azdo.Artifact) (string, error) {
 	if isContainer(artifact) {
 		data := containerData.FindStringSubmatch(artifact.Resource.Data)
 		if data == nil {
 			return "", ref.Errorf(providers.InvalidResponse, "artifact %.80q names no container; select the file with a member pattern instead", artifact.Name)
 		}
 		query := url.Values{"itemPath": {data[2] + "/" + ref.MemberPath}, "isShallow": {"true"}}
-		return a.orgAddress(ref.Org, withVersion(query, containersVersion), "_apis", "resources", "Containers", data[1]), nil
+		return a.orgAddress(ref.Org, live.WithVersion(query, containersVersion), "_apis", "resources", "Containers", data[1]), nil
 	}
 	link, err := a.downloadLink(ref, artifact)
 	if err != nil {

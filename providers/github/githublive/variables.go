@@ -1,17 +1,18 @@
-package credentials
+package githublive
 
 import (
 	"regexp"
 
 	"github.com/hlx/hlx/providers/github"
+	"github.com/hlx/hlx/providers/live/credentials"
 )
 
-// githubTokenPrefix starts every token that GitHub has issued since 2021, and none of Gitea's.
-var githubTokenPrefix = regexp.MustCompile(`^(gh[pousr]|github_pat)_`)
+// tokenPrefix starts every token that GitHub has issued since 2021, and none of Gitea's.
+var tokenPrefix = regexp.MustCompile(`^(gh[pousr]|github_pat)_`)
 
-// GitHubVariables returns the variables whose token is meant for a server, in gh's order, and those that are set and
+// tokenVariables returns the variables whose token is meant for a server, in gh's order, and those that are set and
 // are withheld from it since they are github.com's.
-func GitHubVariables(getenv func(string) string, site github.Site) (meant, withheld []string) {
+func tokenVariables(getenv func(string) string, site github.Site) (meant, withheld []string) {
 	general, enterprise := []string{"GH_TOKEN", "GITHUB_TOKEN"}, []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 	switch {
 	case site.IsHosted():
@@ -25,7 +26,7 @@ func GitHubVariables(getenv func(string) string, site github.Site) (meant, withh
 		return append(enterprise, general...), nil
 	}
 	for _, name := range general {
-		switch token := CleanToken(getenv(name)); {
+		switch token := credentials.CleanToken(getenv(name)); {
 		case token == "":
 		case isOwnToken(site, name, token, getenv("GITHUB_SERVER_URL")):
 			meant = append(meant, name)
@@ -40,10 +41,15 @@ func GitHubVariables(getenv func(string) string, site github.Site) (meant, withh
 // are that workflow's server's. Elsewhere GITHUB_TOKEN is the companion of GITHUB_API_URL, and GH_TOKEN is gh's.
 func isOwnToken(site github.Site, name, token, workflowServer string) bool {
 	switch {
-	case site.IsGitea() && githubTokenPrefix.MatchString(token):
+	case site.IsGitea() && tokenPrefix.MatchString(token):
 		return false
 	case workflowServer != "":
 		return site.Serves(workflowServer)
 	}
 	return name == "GITHUB_TOKEN"
+}
+
+func forwarded(getenv func(string) string) []string {
+	meant, _ := tokenVariables(getenv, github.Site{BaseURL: credentials.CleanToken(getenv(github.URLVariable))})
+	return meant
 }

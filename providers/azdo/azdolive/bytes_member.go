@@ -1,4 +1,4 @@
-package live
+package azdolive
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ func archiveKey(ref providers.Ref) providers.Key {
 	return azdo.ClassAttachment.Of(ref.Resource).Key()
 }
 
-func (a *Azdo) deriveCatalog(ctx context.Context, req providers.Request) (*providers.Response, error) {
+func (a *Origin) deriveCatalog(ctx context.Context, req providers.Request) (*providers.Response, error) {
 	whole, err := req.Related.Open(ctx, archiveKey(req.Ref))
 	if err != nil {
 		return nil, blameShared(req.Ref, err)
@@ -57,7 +57,7 @@ func (b *catalogBody) Close() error {
 }
 
 // fetchMember prefers an archive that is held, then a request for the one file, and last the whole archive.
-func (a *Azdo) fetchMember(ctx context.Context, req providers.Request) (*providers.Response, error) {
+func (a *Origin) fetchMember(ctx context.Context, req providers.Request) (*providers.Response, error) {
 	ref := req.Ref
 	if err := archive.ValidatePath(ref.MemberPath); err != nil {
 		return nil, ref.Errorf(providers.NotFound, "%v", err)
@@ -102,7 +102,7 @@ func mayBeArchive(head []byte, artifactName, memberPath string) bool {
 		strings.HasPrefix(first, strings.ToLower(artifactName)+"/") || path.Base(first) == path.Base(member)
 }
 
-func (a *Azdo) extract(ctx context.Context, req providers.Request, whole providers.Body) (io.Reader, error) {
+func (a *Origin) extract(ctx context.Context, req providers.Request, whole providers.Body) (io.Reader, error) {
 	zip, err := a.openZip(ctx, req, whole)
 	if err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func (r *interruptible) Read(p []byte) (int, error) {
 }
 
 // openZip leaves out the top folder of an artifact's zip, which has the artifact's name.
-func (a *Azdo) openZip(ctx context.Context, req providers.Request, whole providers.Body) (*archive.Zip, error) {
+func (a *Origin) openZip(ctx context.Context, req providers.Request, whole providers.Body) (*archive.Zip, error) {
 	var artifact azdo.Artifact
 	if req.Ref.BuildID != 0 {
 		listed, err := azdo.Reader{Source: req.Related, BuildRef: azdo.BuildOf(req.Ref.Resource)}.Artifacts(ctx)

@@ -1,4 +1,4 @@
-package credentials
+package githublive
 
 import (
 	"bytes"
@@ -12,26 +12,27 @@ import (
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
 	"github.com/hlx/hlx/providers/live"
+	"github.com/hlx/hlx/providers/live/credentials"
 )
 
-const githubFromCLI = "GitHub CLI"
+const fromCLI = "GitHub CLI"
 
-// GitHub finds a token in the variables that are meant for its server, then in the GitHub CLI's sign-in. It is safe
+// Credentials finds a token in the variables that are meant for its server, then in the GitHub CLI's sign-in. It is safe
 // for concurrent use.
-type GitHub struct {
-	*chain
+type Credentials struct {
+	*credentials.Chain
 	getenv func(string) string
 	site   github.Site
 }
 
-// NewGitHub returns the chain for the API at baseURL, which is empty for the hosted service.
-func NewGitHub(getenv func(string) string, baseURL string) *GitHub {
-	g := &GitHub{getenv: getenv, site: github.Site{BaseURL: baseURL}}
-	g.chain = newChain(g.lookUp, githubRemedy(g.site))
+// NewCredentials returns the chain for the API at baseURL, which is empty for the hosted service.
+func NewCredentials(getenv func(string) string, baseURL string) *Credentials {
+	g := &Credentials{getenv: getenv, site: github.Site{BaseURL: baseURL}}
+	g.Chain = credentials.NewChain(g.lookUp, remedy(g.site))
 	return g
 }
 
-func githubRemedy(site github.Site) string {
+func remedy(site github.Site) string {
 	const inWorkflow = "in a workflow, grant actions: read and checks: read, and pass github.token in the step's env."
 	switch {
 	case site.IsGitea():
@@ -42,37 +43,37 @@ func githubRemedy(site github.Site) string {
 	return "Run `gh auth login`, or set GH_ENTERPRISE_TOKEN to a token that can read Actions; " + inWorkflow
 }
 
-func (g *GitHub) lookUp(ctx context.Context, previous finding) finding {
-	var found finding
-	meant, withheld := GitHubVariables(g.getenv, g.site)
+func (g *Credentials) lookUp(ctx context.Context, previous credentials.Finding) credentials.Finding {
+	var found credentials.Finding
+	meant, withheld := tokenVariables(g.getenv, g.site)
 	for _, name := range meant {
-		if token := found.variable(g.getenv, name); token != "" {
-			found.accept(live.Credential{Token: token, Path: "environment variable", Source: name})
+		if token := found.Variable(g.getenv, name); token != "" {
+			found.Accept(live.Credential{Token: token, Path: "environment variable", Source: name})
 			return found
 		}
 	}
 	token, err := g.askCLI(ctx)
-	pause := rememberNone
+	pause := credentials.RememberNone
 	switch {
 	case err == nil:
-		found.accept(live.Credential{Token: token, Path: githubFromCLI, Source: "gh auth token", Ambient: true})
-		pause = cliReuse
-	case previous.credential.Token != "":
+		found.Accept(live.Credential{Token: token, Path: fromCLI, Source: "gh auth token", Ambient: true})
+		pause = credentials.CLIReuse
+	case previous.Credential.Token != "":
 		// One failed renewal must not make a running collection anonymous.
 		found = previous
 	default:
-		found.tried = append(found.tried, err.Error())
+		found.Tried = append(found.Tried, err.Error())
 		for _, name := range withheld {
-			found.warnings = append(found.warnings, fmt.Sprintf("%s may be for github.com, so it is not sent to %s; set %s.",
+			found.Warnings = append(found.Warnings, fmt.Sprintf("%s may be for github.com, so it is not sent to %s; set %s.",
 				name, g.site.Host(), meant[0]))
 		}
 	}
-	found.renewAt = g.now().Add(pause)
+	found.RenewAt = g.Now().Add(pause)
 	return found
 }
 
 // askCLI names the host, so that one server is never sent the sign-in of another.
-func (g *GitHub) askCLI(ctx context.Context) (string, error) {
+func (g *Credentials) askCLI(ctx context.Context) (string, error) {
 	switch {
 	case providers.IsLoopbackURL(g.site.BaseURL):
 		return "", errors.New("a gh sign-in is not sent to a server on this machine")
@@ -80,7 +81,7 @@ func (g *GitHub) askCLI(ctx context.Context) (string, error) {
 		// gh would take the host for Enterprise Server, and give that server's token.
 		return "", errors.New("a gh sign-in is not sent to Gitea")
 	}
-	ctx, cancel := context.WithTimeout(ctx, cliTimeout)
+	ctx, cancel := context.WithTimeout(ctx, credentials.CLITimeout)
 	defer cancel()
 	var complaint bytes.Buffer
 	gh := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", g.site.Host()) //nolint:gosec // the user's own setting, as one argument
@@ -91,9 +92,9 @@ func (g *GitHub) askCLI(ctx context.Context) (string, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("gh is not on PATH")
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("gh gave no answer in %s", cliTimeout)
+		return "", fmt.Errorf("gh gave no answer in %s", credentials.CLITimeout)
 	case err != nil || len(strings.Fields(token)) != 1:
-		return "", fmt.Errorf("gh gave no token (%s)", brief(complaint.String()))
+		return "", fmt.Errorf("gh gave no token (%s)", credentials.Brief(complaint.String()))
 	}
 	return token, nil
 }

@@ -1,4 +1,4 @@
-package credentials
+package helixlive
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 const gitTimeout = 10 * time.Second
@@ -24,7 +26,9 @@ type gitEntry struct{ url, user string }
 // gitFailure is a run of git that ended by itself with an error.
 type gitFailure struct{ complaint string }
 
-func (f gitFailure) Error() string { return "git credential failed (" + brief(f.complaint) + ")" }
+func (f gitFailure) Error() string {
+	return "git credential failed (" + credentials.Brief(f.complaint) + ")"
+}
 
 func (e gitEntry) fill(ctx context.Context) (string, error) {
 	output, err := e.run(ctx, "fill", "")
@@ -33,8 +37,8 @@ func (e gitEntry) fill(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for line := range strings.Lines(output) {
-		if password, ok := strings.CutPrefix(line, "password="); ok && CleanToken(password) != "" {
-			return CleanToken(password), nil
+		if password, ok := strings.CutPrefix(line, "password="); ok && credentials.CleanToken(password) != "" {
+			return credentials.CleanToken(password), nil
 		}
 	}
 	return "", errNotStored

@@ -15,13 +15,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 // Dialogue is one sign-in.
 type Dialogue struct {
-	Store *credentials.Helix
+	Store *helixlive.Credentials
 	// Server is the Helix that is to accept the token. Its Credentials are not used.
 	Server live.Options
 	// NoBrowser only names the token page, and Replace does not ask before replacing a stored token.
@@ -56,7 +58,7 @@ func (d Dialogue) Run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, cmp.Or(err, errors.New("no token was given, so nothing was stored"))
 	}
 	d.Server.Credentials = live.Credential{Token: token, Source: "hlx login"}
-	server, err := live.NewHelix(d.Server)
+	server, err := helixlive.New(d.Server)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -69,7 +71,7 @@ func (d Dialogue) Run(ctx context.Context) (Outcome, error) {
 }
 
 func (d Dialogue) askToken(ctx context.Context, readLine func() (string, error)) (string, error) {
-	page := strings.TrimRight(cmp.Or(d.Server.BaseURL, "https://helix.dot.net"), "/") + "/Account/Tokens"
+	page := strings.TrimRight(cmp.Or(d.Server.BaseURL, helix.PublicURL), "/") + "/Account/Tokens"
 	fmt.Fprintln(d.Prompts, "Create a token at", page)
 	terminal := int(d.In.Fd())
 	state, err := term.GetState(terminal)

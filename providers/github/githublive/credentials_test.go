@@ -1,9 +1,12 @@
-package credentials
+package githublive
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/hlx/hlx/providers/live"
 )
 
 func TestGitHubChain(t *testing.T) {
@@ -37,8 +40,28 @@ func TestGitHubChain(t *testing.T) {
 		{nil, "https://api.acme.ghe.com", "for-acme.ghe.com"},
 		{nil, "http://127.0.0.1:9", ""},
 	} {
-		if got := credentialOf(t, NewGitHub(c.variables.get, c.base)).Token; got != c.want {
+		if got := credentialOf(t, NewCredentials(c.variables.get, c.base)).Token; got != c.want {
 			t.Errorf("%v at %q: got %q, want %q", c.variables, c.base, got, c.want)
 		}
+	}
+}
+
+type env map[string]string
+
+func (e env) get(name string) string { return e[name] }
+
+func credentialOf(t *testing.T, credentials live.Credentials) live.Credential {
+	t.Helper()
+	credential, err := credentials.Credential(t.Context())
+	if err != nil {
+		t.Error(err)
+	}
+	return credential
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o700); err != nil {
+		t.Fatal(err)
 	}
 }

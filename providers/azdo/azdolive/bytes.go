@@ -1,4 +1,4 @@
-package live
+package azdolive
 
 import (
 	"context"
@@ -13,12 +13,13 @@ import (
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/live"
 )
 
 const octetStream = "application/octet-stream"
 
 // fetchBytes gets an artifact or attachment, its catalogue, or one of its members.
-func (a *Azdo) fetchBytes(ctx context.Context, req providers.Request) (*providers.Response, error) {
+func (a *Origin) fetchBytes(ctx context.Context, req providers.Request) (*providers.Response, error) {
 	switch req.Ref.Class {
 	case azdo.ClassArtifact:
 		return a.fetchArtifact(ctx, req.Ref)
@@ -31,7 +32,7 @@ func (a *Azdo) fetchBytes(ctx context.Context, req providers.Request) (*provider
 	}
 }
 
-func (a *Azdo) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
+func (a *Origin) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
 	artifact, err := a.freshArtifact(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -40,9 +41,9 @@ func (a *Azdo) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers
 	if err != nil {
 		return nil, err
 	}
-	answer, err := a.getChecked(ctx, call{ref: ref, url: link.String(), accept: "application/zip"}, func(r *reply, head []byte) error {
-		if !text.IsZip(head) && isHTML(r.header, head) {
-			return r.denied("sent a web page in place of the zip")
+	answer, err := a.GetChecked(ctx, live.Call{Ref: ref, URL: link.String(), Accept: "application/zip"}, func(r *live.Reply, head []byte) error {
+		if !text.IsZip(head) && live.IsHTML(r.Header, head) {
+			return r.Denied("sent a web page in place of the zip")
 		}
 		return nil
 	})
@@ -52,11 +53,11 @@ func (a *Azdo) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers
 	return opaque(ref, archive.CheckStream(answer), answer), nil
 }
 
-func (a *Azdo) fetchAttachment(ctx context.Context, req providers.Request) (*providers.Response, error) {
+func (a *Origin) fetchAttachment(ctx context.Context, req providers.Request) (*providers.Response, error) {
 	call := a.attachmentsAPI(req.Ref, req.Ref.AttachmentID)
-	call.accept, call.redirectDenies = octetStream, false
-	answer, err := a.getChecked(ctx, call, func(r *reply, head []byte) error {
-		if !isHTML(r.header, head) {
+	call.Accept, call.RedirectDenies = octetStream, false
+	answer, err := a.GetChecked(ctx, call, func(r *live.Reply, head []byte) error {
+		if !live.IsHTML(r.Header, head) {
 			return nil
 		}
 		// Only now does the name matter, and only the list has it.
@@ -68,7 +69,7 @@ func (a *Azdo) fetchAttachment(ctx context.Context, req providers.Request) (*pro
 		if i := slices.IndexFunc(attachments, func(row azdo.Attachment) bool { return row.ID == req.Ref.AttachmentID }); i >= 0 {
 			name = attachments[i].FileName
 		}
-		return r.refuseSignIn(head, name)
+		return refuseSignIn(r, head, name)
 	})
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (a *Azdo) fetchAttachment(ctx context.Context, req providers.Request) (*pro
 }
 
 // fetchSingleFile asks for one file of an artifact without its archive. It can fail with errMayBeArchive.
-func (a *Azdo) fetchSingleFile(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
+func (a *Origin) fetchSingleFile(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
 	artifact, err := a.freshArtifact(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -86,36 +87,19 @@ func (a *Azdo) fetchSingleFile(ctx context.Context, ref providers.Ref) (*provide
 	if err != nil {
 		return nil, err
 	}
-	answer, err := a.getChecked(ctx, call{ref: ref, url: link, accept: octetStream}, func(r *reply, head []byte) error {
-		if isContainer(artifact) && mediaType(r.header) == "application/json" && folderListing.Match(head) {
-			return r.errorf(providers.NotFound, "has a folder there, not a file; select its files with a member pattern")
+	answer, err := a.GetChecked(ctx, live.Call{Ref: ref, URL: link, Accept: octetStream}, func(r *live.Reply, head []byte) error {
+		if isContainer(artifact) && live.MediaType(r.Header) == "application/json" && folderListing.Match(head) {
+			return r.Errorf(providers.NotFound, "has a folder there, not a file; select its files with a member pattern")
 		}
 		if !isContainer(artifact) && mayBeArchive(head, artifact.Name, ref.MemberPath) {
 			return errMayBeArchive
 		}
-		return r.refuseSignIn(head, ref.MemberPath)
+		return refuseSignIn(r, head, ref.MemberPath)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return opaque(ref, answer, answer), nil
-}
-
-// getChecked is get for a download whose first bytes must pass a check.
-func (a *Azdo) getChecked(ctx context.Context, call call, check func(r *reply, head []byte) error) (*reply, error) {
-	answer, err := a.get(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	head, err := answer.head()
-	if err == nil {
-		err = check(answer, head)
-	}
-	if err != nil {
-		answer.Close()
-		return nil, err
-	}
-	return answer, nil
 }
 
 var (
@@ -125,9 +109,9 @@ var (
 )
 
 // refuseSignIn tells a sign-in page from the file with that name, which may itself be a web page.
-func (r *reply) refuseSignIn(head []byte, name string) error {
-	if isHTML(r.header, head) && (serviceSignIn.Match(head) || !isPageName(name) && looksServed(r.header, head)) {
-		return r.denied("sent a web page in place of the file")
+func refuseSignIn(r *live.Reply, head []byte, name string) error {
+	if live.IsHTML(r.Header, head) && (serviceSignIn.Match(head) || !isPageName(name) && looksServed(r.Header, head)) {
+		return r.Denied("sent a web page in place of the file")
 	}
 	return nil
 }
@@ -138,7 +122,7 @@ func isPageName(name string) bool {
 
 // looksServed is false for a stored file, such as a template, that merely starts as a page does.
 func looksServed(header http.Header, head []byte) bool {
-	return mediaType(header) == "text/html" || signInTitle.Match(head)
+	return live.MediaType(header) == "text/html" || signInTitle.Match(head)
 }
 
 func opaque(ref providers.Ref, from io.Reader, owner io.Closer) *providers.Response {
@@ -165,7 +149,7 @@ func (b *blamingBody) Read(p []byte) (n int, err error) {
 // blameShared is blame for an error from the cache, which other callers may also hold.
 func blameShared(ref providers.Ref, err error) error {
 	if failure := providers.AsError(err); failure != nil && failure.Provider != providers.LocalProvider {
-		return blame(ref, new(*failure))
+		return live.Blame(ref, new(*failure))
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package live
+package helixlive
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
+	"github.com/hlx/hlx/providers/live"
 )
 
 // staleLink lists how storage refuses a link that has expired or lacks its signature. 409 is the answer of an
@@ -18,13 +19,13 @@ var staleLink = []int{http.StatusUnauthorized, http.StatusForbidden, http.Status
 
 // fetchFile downloads an upload by the link in a fresh listing, since a stored link has lost its signature. The
 // API's own route refuses names that are not ASCII, so it serves only where the link cannot be used.
-func (h *Helix) fetchFile(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
+func (h *Origin) fetchFile(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
 	link, err := h.listedLink(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	response, err := h.download(ctx, h.fileCall(ref, link))
-	if link == nil || !slices.Contains(staleLink, statusOf(err)) {
+	response, err := h.Download(ctx, h.fileCall(ref, link))
+	if link == nil || !slices.Contains(staleLink, live.StatusOf(err)) {
 		return response, err
 	}
 	fresh, err := h.listedLink(ctx, ref)
@@ -36,37 +37,37 @@ func (h *Helix) fetchFile(ctx context.Context, ref providers.Ref) (*providers.Re
 			return nil, err
 		}
 	}
-	return h.download(ctx, h.fileCall(ref, fresh))
+	return h.Download(ctx, h.fileCall(ref, fresh))
 }
 
-func (h *Helix) fileCall(ref providers.Ref, link *url.URL) call {
+func (h *Origin) fileCall(ref providers.Ref, link *url.URL) live.Call {
 	if link == nil {
 		return h.itemAPI(ref, "files", ref.FileName)
 	}
-	return call{ref: ref, url: link.String()}
+	return live.Call{Ref: ref, URL: link.String()}
 }
 
 // listedLink returns the link of the file that ref names, or nil if the listing has none that can be followed.
-func (h *Helix) listedLink(ctx context.Context, ref providers.Ref) (*url.URL, error) {
+func (h *Origin) listedLink(ctx context.Context, ref providers.Ref) (*url.URL, error) {
 	var files []helix.File
 	// The listing is metered under its own key, so that it does not count towards the file's size.
-	if _, err := h.getJSON(ctx, h.itemAPI(helix.ClassFiles.Of(ref.Resource), "files"), &files); err != nil {
-		return nil, blame(ref, err)
+	if _, err := h.GetJSON(ctx, h.itemAPI(helix.ClassFiles.Of(ref.Resource), "files"), &files); err != nil {
+		return nil, live.Blame(ref, err)
 	}
 	i := slices.IndexFunc(files, func(file helix.File) bool { return file.Name == ref.FileName })
 	if i < 0 {
 		return nil, ref.Errorf(providers.NotFound, "%s: the work item has no such file; helix_files lists those that it has",
-			clean(h.subject(ref)))
+			live.Clean(h.Subject(ref)))
 	}
-	if link, err := url.Parse(files[i].Link); err == nil && h.forbids(h.base, link) == "" {
+	if link, err := url.Parse(files[i].Link); err == nil && h.Forbids(h.Base, link) == "" {
 		return link, nil
 	}
 	return nil, nil
 }
 
 // sign gives a link the read signature of a private job's container, if the caller may have it.
-func (h *Helix) sign(ctx context.Context, ref providers.Ref, link *url.URL) error {
-	credential, err := h.credential(ctx)
+func (h *Origin) sign(ctx context.Context, ref providers.Ref, link *url.URL) error {
+	credential, err := h.Credential(ctx)
 	if err != nil || credential.Token == "" {
 		return err
 	}
@@ -74,41 +75,25 @@ func (h *Helix) sign(ctx context.Context, ref providers.Ref, link *url.URL) erro
 		Container string `json:"ResultsUri"`
 		Signature string `json:"ResultsUriRSAS"`
 	}
-	_, err = h.getJSON(ctx, h.jobAPI(helix.ClassJob.Of(ref.Resource), "results"), &results)
+	_, err = h.GetJSON(ctx, h.jobAPI(helix.ClassJob.Of(ref.Resource), "results"), &results)
 	if providers.IsKind(err, providers.NotFound) || providers.IsKind(err, providers.AccessDenied) {
 		return nil
 	}
 	if err != nil {
-		return blame(ref, err)
+		return live.Blame(ref, err)
 	}
 	// The signature comes as a query, with or without its "?" or the URL before that.
 	signature := results.Signature[strings.Index(results.Signature, "?")+1:]
-	if container, err := url.Parse(results.Container); err == nil && signature != "" && originOf(container) == originOf(link) {
+	if container, err := url.Parse(results.Container); err == nil && signature != "" && live.OriginOf(container) == live.OriginOf(link) {
 		link.RawQuery = signature
 	}
 	return nil
 }
 
-// blame makes the failure of a step on the way to ref a failure of ref.
-func blame(ref providers.Ref, err error) error {
-	if failure := providers.AsError(err); failure != nil {
-		failure.Operation, failure.Resource = ref.Class.Operation, ref.Resource
-	}
-	return err
-}
-
-func (h *Helix) fetchLink(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
+func (h *Origin) fetchLink(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
 	link := helix.LinkOf(ctx)
 	if link == nil {
 		return nil, fmt.Errorf("%s holds only part of its address, so it must be opened with helix.OpenLink", ref.Key())
 	}
-	return h.download(ctx, call{ref: ref, url: link.String(), given: true})
-}
-
-func (h *Helix) download(ctx context.Context, call call) (*providers.Response, error) {
-	answer, err := h.get(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	return &providers.Response{Body: answer, Opaque: true}, nil
+	return h.Download(ctx, live.Call{Ref: ref, URL: link.String(), Given: true})
 }

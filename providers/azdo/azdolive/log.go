@@ -1,4 +1,4 @@
-package live
+package azdolive
 
 import (
 	"bufio"
@@ -10,10 +10,12 @@ import (
 	"strconv"
 
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/live"
 )
 
 // fetchLog gets a log, or only what has been added to held.
-func (a *Azdo) fetchLog(ctx context.Context, ref providers.Ref, held providers.Body) (*providers.Response, error) {
+func (a *Origin) fetchLog(ctx context.Context, ref providers.Ref, held providers.Body) (*providers.Response, error) {
 	appends, err := canAppend(held)
 	if err != nil {
 		return nil, fmt.Errorf("read the held copy of %s: %w", ref.Key(), err)
@@ -23,20 +25,21 @@ func (a *Azdo) fetchLog(ctx context.Context, ref providers.Ref, held providers.B
 		query.Set("startLine", strconv.FormatInt(held.Entry().Lines+1, 10))
 	}
 	call := a.api(ref, query, "build", "builds", ref.BuildID, "logs", ref.LogID)
-	call.accept, call.redirectDenies, call.mayBeEmpty = "text/plain", false, appends
-	answer, err := a.get(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	if err := answer.expectText(); err != nil {
-		if appends && providers.IsKind(err, providers.AccessDenied) && mediaType(answer.header) == "text/plain" {
-			// The new lines may begin with a page that a task printed. Only the start of the log can tell.
-			return a.fetchLog(ctx, ref, nil)
-		}
+	call.Accept, call.RedirectDenies, call.MayBeEmpty = "text/plain", false, appends
+	var isJSON, mayBePrinted bool
+	answer, err := a.GetChecked(ctx, call, func(r *live.Reply, head []byte) error {
+		isJSON = live.MediaType(r.Header) == "application/json" && bytes.HasPrefix(live.Significant(head), []byte("{"))
+		mayBePrinted = appends && live.MediaType(r.Header) == "text/plain"
+		return r.RefusePage(head)
+	})
+	if err != nil && mayBePrinted {
+		// The new lines may begin with a page that a task printed. Only the start of the log can tell.
+		return a.fetchLog(ctx, ref, nil)
+	} else if err != nil {
 		return nil, err
 	}
 	var text io.Reader = answer
-	if head, _ := answer.head(); mediaType(answer.header) == "application/json" && bytes.HasPrefix(significant(head), []byte("{")) {
+	if isJSON {
 		text = newJSONLines(answer)
 	}
 	lines := bufio.NewReader(text)
@@ -68,28 +71,6 @@ func canAppend(held providers.Body) (bool, error) {
 	if held == nil {
 		return false, nil
 	}
-	var ends lineEnds
-	if _, err := io.Copy(&ends, providers.NewReader(held)); err != nil {
-		return false, err
-	}
-	return ends.last == '\n' && ends.returns == ends.pairs, nil
-}
-
-// lineEnds counts the carriage returns written to it, and those of them that a line feed follows.
-type lineEnds struct {
-	returns, pairs int
-	last           byte
-}
-
-func (e *lineEnds) Write(p []byte) (int, error) {
-	if len(p) == 0 {
-		return 0, nil
-	}
-	if e.last == '\r' && p[0] == '\n' {
-		e.pairs++
-	}
-	e.returns += bytes.Count(p, []byte("\r"))
-	e.pairs += bytes.Count(p, []byte("\r\n"))
-	e.last = p[len(p)-1]
-	return len(p), nil
+	ends, err := azdo.LineEndsOf(held)
+	return ends.Last == '\n' && ends.LoneReturns == 0, err
 }

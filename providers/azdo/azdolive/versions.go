@@ -1,9 +1,7 @@
-package live
+package azdolive
 
 import (
-	"bytes"
 	"encoding/json"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -13,17 +11,16 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// azdoVersion is what is asked for first. Azure DevOps Server 2020 stops at 6, and 2019 at 5.
-const azdoVersion = "7.0"
+// apiVersion is what is asked for first. Azure DevOps Server 2020 stops at 6, and 2019 at 5.
+const apiVersion = "7.0"
 
 var (
 	versionParameter = regexp.MustCompile(`(^|&)api-version=(\d+)\.\d+(-preview[.\d]*)?`)
 	versionNumber    = regexp.MustCompile(`(\d+)\.\d+`)
 )
 
-// azdoVersions is what a server's refusals have taught of its API versions. It is safe for concurrent use, and a nil
-// one changes nothing.
-type azdoVersions struct {
+// serverVersions is what a server's refusals have taught of its API versions. It is safe for concurrent use.
+type serverVersions struct {
 	mu sync.Mutex
 	// major is the server's latest major version, or 0 until it has refused one. Its minor versions are not used, since
 	// the last of them can be a preview on every route.
@@ -32,10 +29,10 @@ type azdoVersions struct {
 	preview map[*providers.Class]bool
 }
 
-// fit returns the address with an api-version that the server is not known to refuse.
-func (v *azdoVersions) fit(class *providers.Class, target *url.URL) *url.URL {
+// Fit implements live.Versions.
+func (v *serverVersions) Fit(class *providers.Class, target *url.URL) *url.URL {
 	asked := versionParameter.FindStringSubmatch(target.RawQuery)
-	if v == nil || asked == nil {
+	if asked == nil {
 		return target
 	}
 	v.mu.Lock()
@@ -52,32 +49,23 @@ func (v *azdoVersions) fit(class *providers.Class, target *url.URL) *url.URL {
 	return &fitted
 }
 
-// learn reads the refusal of a version, and returns the address to ask in its place. For any other answer it returns
-// nil. It goes by the exception's type, since a server words its messages in its own language.
-func (v *azdoVersions) learn(h *hop, aside []byte) *url.URL {
+// Learn implements live.Versions. It goes by the exception's type, since a server words its messages in its own language.
+func (v *serverVersions) Learn(class *providers.Class, body []byte) {
 	var refusal struct{ TypeKey, Message string }
-	if v == nil || h.status != http.StatusBadRequest || json.Unmarshal(bytes.TrimPrefix(aside, byteOrderMark), &refusal) != nil {
-		return nil
+	if json.Unmarshal(body, &refusal) != nil {
+		return
 	}
-	v.note(h.ref.Class, refusal.TypeKey, refusal.Message)
-	if fitted := v.fit(h.ref.Class, h.target); fitted.RawQuery != h.target.RawQuery {
-		return fitted
-	}
-	return nil
-}
-
-func (v *azdoVersions) note(class *providers.Class, exception, message string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch {
-	case exception == "VssVersionOutOfRangeException" || strings.Contains(message, "latest REST API version"):
+	case refusal.TypeKey == "VssVersionOutOfRangeException" || strings.Contains(refusal.Message, "latest REST API version"):
 		// The message names the version that was asked for and the latest, which is the lower.
-		for _, number := range versionNumber.FindAllStringSubmatch(message, -1) {
+		for _, number := range versionNumber.FindAllStringSubmatch(refusal.Message, -1) {
 			if major, _ := strconv.Atoi(number[1]); major > 0 && (v.major == 0 || major < v.major) {
 				v.major = major
 			}
 		}
-	case exception == "VssInvalidPreviewVersionException" || strings.Contains(message, "-preview flag"):
+	case refusal.TypeKey == "VssInvalidPreviewVersionException" || strings.Contains(refusal.Message, "-preview flag"):
 		if v.preview == nil {
 			v.preview = map[*providers.Class]bool{}
 		}

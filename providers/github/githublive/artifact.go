@@ -1,4 +1,4 @@
-package live
+package githublive
 
 import (
 	"context"
@@ -10,33 +10,45 @@ import (
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
+	"github.com/hlx/hlx/providers/live"
 )
 
 // artifactRecord is never stored. It has a key of its own so that it does not count towards the download's size.
 var artifactRecord = &providers.Class{Pattern: github.Provider + "/{owner}/{repo}/artifacts/{artifactId}"}
 
 // fetchArtifact checks the bytes as they arrive, since what is stored of a text file has been scrubbed.
-func (g *GitHub) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
+func (g *Origin) fetchArtifact(ctx context.Context, ref providers.Ref) (*providers.Response, error) {
 	digest, err := g.artifactDigest(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	response, err := g.download(ctx, ref, "actions", "artifacts", ref.ArtifactID, "zip")
-	if want, known := strings.CutPrefix(strings.ToLower(digest), "sha256:"); known && err == nil {
-		response.Body = &digestedBody{ReadCloser: response.Body, ref: ref, want: want, hash: sha256.New()}
+	// The link to storage lasts a minute, so it is never kept.
+	answer, err := g.GetChecked(ctx, g.api(ref, nil, "actions", "artifacts", ref.ArtifactID, "zip"), func(r *live.Reply, head []byte) error {
+		// An artifact can be one web page, uploaded as it is, but only storage serves those.
+		if !r.Trusted {
+			return nil
+		}
+		return r.RefusePage(head)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	response := &providers.Response{Body: answer, Opaque: true}
+	if want, known := strings.CutPrefix(strings.ToLower(digest), "sha256:"); known {
+		response.Body = &digestedBody{ReadCloser: answer, ref: ref, want: want, hash: sha256.New()}
+	}
+	return response, nil
 }
 
 // artifactDigest reads the artifact's own row of the list, since its key does not name the run. Old uploads have none.
-func (g *GitHub) artifactDigest(ctx context.Context, ref providers.Ref) (string, error) {
-	record := object[github.Artifact]{marks: []string{"id"}}
-	_, err := g.getJSON(ctx, g.api(artifactRecord.Of(ref.Resource), nil, "actions", "artifacts", ref.ArtifactID), &record)
+func (g *Origin) artifactDigest(ctx context.Context, ref providers.Ref) (string, error) {
+	record := live.Object[github.Artifact]{Marks: []string{"id"}}
+	_, err := g.GetJSON(ctx, g.api(artifactRecord.Of(ref.Resource), nil, "actions", "artifacts", ref.ArtifactID), &record)
 	if providers.IsKind(err, providers.NotFound) || providers.IsKind(err, providers.AccessDenied) {
 		// The download's own refusal says more.
 		return "", nil
 	}
-	return record.value.Digest, blame(ref, err)
+	return record.Value.Digest, live.Blame(ref, err)
 }
 
 // digestedBody fails in place of io.EOF unless its bytes have the wanted SHA-256.

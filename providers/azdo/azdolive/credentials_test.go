@@ -1,4 +1,4 @@
-package credentials
+package azdolive
 
 import (
 	"context"
@@ -87,7 +87,7 @@ func TestAzdoVariables(t *testing.T) {
 		{env{"AZDO_TOKEN": "${env:TOKEN}", "SYSTEM_ACCESSTOKEN": "job"}, "job", "SYSTEM_ACCESSTOKEN (Bearer)", live.SchemeBearer, 1},
 		{env{"AZDO_TOKEN": jwt(`{"exp":5}`)}, jwt(`{"exp":5}`), "AZDO_TOKEN (Bearer)", live.SchemeBearer, 1},
 	} {
-		chain := NewAzdo(c.env.get)
+		chain := NewCredentials(c.env.get, "")
 		got, status := credentialOf(t, chain), chain.Status(t.Context())
 		if got.Token != c.token || got.Scheme != c.scheme || got.Ambient || !status.Authenticated ||
 			status.Path != "environment variable" || status.Source != c.source || len(status.Warnings) != c.warnings {
@@ -100,7 +100,9 @@ func TestAzdoVariables(t *testing.T) {
 }
 
 func TestSubjectsSurviveRotationAndTellPeopleApart(t *testing.T) {
-	subject := func(token string) string { return credentialOf(t, NewAzdo(env{"AZDO_TOKEN": token}.get)).Subject }
+	subject := func(token string) string {
+		return credentialOf(t, NewCredentials(env{"AZDO_TOKEN": token}.get, "")).Subject
+	}
 	if subject(jwt(`{"iss":"i","sub":"s","exp":1}`)) != subject(jwt(`{"iss":"i","sub":"s","exp":2}`)) {
 		t.Error("a renewed token has another subject")
 	}
@@ -127,7 +129,7 @@ func TestAnonymousSaysWhatWasTried(t *testing.T) {
 		if c.script != "" {
 			az.runs(c.script)
 		}
-		chain := NewAzdo(env{"SYSTEM_ACCESSTOKEN": "$(System.AccessToken)"}.get)
+		chain := NewCredentials(env{"SYSTEM_ACCESSTOKEN": "$(System.AccessToken)"}.get, "")
 		got, status := credentialOf(t, chain), chain.Status(t.Context())
 		for _, phrase := range []string{c.want, "AZDO_TOKEN is not set", "unexpanded", "Test (read)"} {
 			if !strings.Contains(got.Advice, phrase) {
@@ -143,7 +145,7 @@ func TestAnonymousSaysWhatWasTried(t *testing.T) {
 func TestTheCLIIsAskedLazilyAndOnceForAll(t *testing.T) {
 	az, expires := newFakeAz(t), time.Now().Add(time.Hour).Truncate(time.Second)
 	az.gives("from-az", expires)
-	chain := NewAzdo(env{}.get)
+	chain := NewCredentials(env{}.get, "")
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := chain.Credential(cancelled); !errors.Is(err, context.Canceled) || az.calls() != 0 {
@@ -165,7 +167,7 @@ func TestTheCLIIsAskedLazilyAndOnceForAll(t *testing.T) {
 
 func TestTheCLITokenIsRenewedBeforeItExpires(t *testing.T) {
 	az, start := newFakeAz(t), time.Now()
-	chain := NewAzdo(env{}.get)
+	chain := NewCredentials(env{}.get, "")
 	for _, step := range []struct {
 		minute  int
 		offered string
@@ -185,7 +187,7 @@ func TestTheCLITokenIsRenewedBeforeItExpires(t *testing.T) {
 		if az.runs("exit 1"); step.offered != "" {
 			az.gives(step.offered, start.Add(time.Duration(step.expires)*time.Minute))
 		}
-		chain.now = func() time.Time { return start.Add(time.Duration(step.minute) * time.Minute) }
+		chain.Now = func() time.Time { return start.Add(time.Duration(step.minute) * time.Minute) }
 		if got := credentialOf(t, chain).Token; got != step.want {
 			t.Errorf("%+v: got %q", step, got)
 		}
@@ -195,7 +197,7 @@ func TestTheCLITokenIsRenewedBeforeItExpires(t *testing.T) {
 func TestASignInIsOnlyForTheHostedService(t *testing.T) {
 	newFakeAz(t).gives("from-az", time.Now().Add(time.Hour))
 	for base, want := range map[string]bool{"https://dev.azure.com/": true, "http://127.0.0.1:1": false, "https://tfs.test": false, "%": false} {
-		if got := NewAzdo(env{"HLX_AZDO_URL": base}.get).Status(t.Context()); got.Authenticated != want {
+		if got := NewCredentials(env{}.get, base).Status(t.Context()); got.Authenticated != want {
 			t.Errorf("%s: got %+v", base, got)
 		}
 	}
