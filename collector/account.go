@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -118,7 +119,7 @@ func (c *collection) recovery(command manifest.Command) *providers.Recovery {
 	argv := slices.DeleteFunc(command.Without("export", "cache-dir", "manifest"), func(arg string) bool {
 		return arg == "--allow-large" || isResumeFlag(arg)
 	})
-	argv = append(argv, "--allow-large", "--resume", "--cache-dir", absolute(c.CacheDir), "--manifest", c.ManifestPath)
+	argv = append(argv, "--allow-large", "--resume", "--cache-dir", fileio.Absolute(c.CacheDir), "--manifest", c.ManifestPath)
 	if c.Export != "" {
 		argv = append(argv, "--export", manifest.ResumedPath(c.Export, text.RandomHex(16)))
 	}

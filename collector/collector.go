@@ -15,6 +15,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -162,14 +163,14 @@ func (c *Collector) settlePaths(job *Job) error {
 	if job.ManifestPath == "" {
 		job.ManifestPath = filepath.Join(c.CacheDir, "public", filepath.Base(snapshot.ManifestName))
 	}
-	job.ManifestPath = absolute(job.ManifestPath)
+	job.ManifestPath = fileio.Absolute(job.ManifestPath)
 	if info, err := os.Stat(job.ManifestPath); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("--manifest %s is not a plain file; name a file to write, or use --json to print the manifest", job.ManifestPath)
 	}
 	if job.Export == "" {
 		return nil
 	}
-	switch job.Export = absolute(job.Export); {
+	switch job.Export = fileio.Absolute(job.Export); {
 	case isInside(job.Export, settings.Layout(c.CacheDir).Root):
 		return fmt.Errorf("%s lies inside the cache, which may be cleared; export to a path outside it", job.Export)
 	case isInside(job.ManifestPath, job.Export) || isInside(c.CacheDir, job.Export):
@@ -178,15 +179,8 @@ func (c *Collector) settlePaths(job *Job) error {
 	return snapshot.CheckDestination(job.Export)
 }
 
-func absolute(path string) string {
-	if full, err := filepath.Abs(path); err == nil {
-		return full
-	}
-	return path
-}
-
 func isInside(path, root string) bool {
-	rel, err := filepath.Rel(absolute(root), absolute(path))
+	rel, err := filepath.Rel(fileio.Absolute(root), fileio.Absolute(path))
 	return err == nil && filepath.IsLocal(rel)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/cache"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
@@ -19,7 +20,7 @@ func (c *collection) newManifest(command ...string) *manifest.Manifest {
 	return &manifest.Manifest{Header: manifest.Header{
 		SchemaVersion: 1, Kind: strings.Join(command, "."), ManifestID: text.RandomHex(16), HlxVersion: c.Version,
 		GeneratedAt: providers.Time{Time: c.started}, Command: manifest.Command{Name: strings.Join(command, " "), Argv: c.cleanArgv()},
-		Endpoints: c.endpoints(), Auth: c.auth(), Cache: manifest.Cache{Root: absolute(c.cache.Root())},
+		Endpoints: c.endpoints(), Auth: c.auth(), Cache: manifest.Cache{Root: fileio.Absolute(c.cache.Root())},
 	}}
 }
 

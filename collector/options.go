@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -42,7 +43,7 @@ func (c *collection) options() *manifest.Options {
 		o.Others = nil
 	}
 
-	o.CacheDir, o.Manifest, o.Export, o.Resume = absolute(c.CacheDir), c.ManifestPath, c.Export, c.Resume
+	o.CacheDir, o.Manifest, o.Export, o.Resume = fileio.Absolute(c.CacheDir), c.ManifestPath, c.Export, c.Resume
 	o.AllowIncomplete, o.AllowLarge, o.MaxConcurrency = p.AllowIncomplete, p.AllowLarge, p.MaxConcurrency
 	o.RetryCount, o.RetryKinds = p.RetryCount, join(p.RetryKinds, ",")
 	o.RetryInitialDelay, o.RetryMaxDelay = p.RetryInitialDelay.String(), p.RetryMaxDelay.String()

@@ -13,6 +13,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/hlx/hlx/internal/storage/fileio"
 )
 
 // The members that hold the checksum of all that precedes them: one after the header, one at the end.
@@ -106,11 +108,5 @@ func (m *Manifest) Save(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(m.Encode(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return fileio.Commit(file, path, errors.Join(m.Encode(file), file.Sync()))
 }

@@ -7,9 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 )
 
@@ -46,29 +46,13 @@ func addToBundle(archive *zip.Writer, dir, name string) error {
 	return err
 }
 
-func bundleDirs(options Options) []string {
-	// The temp folder is shared, so each user has a folder of their own in it.
-	fallback := filepath.Join(os.TempDir(), fmt.Sprintf("hlx-bundles-%d", os.Getuid()))
-	return slices.DeleteFunc([]string{options.BundleDir, fallback}, func(dir string) bool { return dir == "" })
-}
-
-func bundleScratch(options Options) (scratch *store.Scratch, err error) {
-	for _, dir := range bundleDirs(options) {
-		if err = makePrivateDir(dir); err == nil {
-			if scratch, err = store.NewScratch(dir, unpackingPrefix); err == nil {
-				return scratch, nil
-			}
-		}
+// bundleDir returns the folder of unpacked bundles, in which no other user can put evidence under a bundle's name.
+func bundleDir(options Options) (string, error) {
+	dir, err := fileio.FirstPrivate("", options.BundleDir, filepath.Join(fileio.TempCache(), "bundles"))
+	if err != nil {
+		return "", cannotUnpack(err)
 	}
-	return nil, cannotUnpack(err)
-}
-
-// makePrivateDir fails for a folder that another user made, who could put other evidence under a bundle's name.
-func makePrivateDir(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return os.Chmod(dir, 0o700)
+	return dir, nil
 }
 
 func cannotUnpack(err error) *Problem {
@@ -93,20 +77,23 @@ func CopyOnce(digest string, options Options, write func(dir string) error) (str
 	if _, err := store.ParseDigest(digest); err != nil {
 		return "", err
 	}
-	for _, dir := range bundleDirs(options) {
-		if unpacked := filepath.Join(dir, digest); isSound(unpacked) && makePrivateDir(dir) == nil {
-			// The time tells removeIdleCopies that this one is in use.
-			_ = os.Chtimes(unpacked, time.Now(), time.Now())
-			return unpacked, nil
-		}
-	}
-	scratch, err := bundleScratch(options)
+	dir, err := bundleDir(options)
 	if err != nil {
 		return "", err
 	}
+	unpacked := filepath.Join(dir, digest)
+	if isSound(unpacked) {
+		// The time tells removeIdleCopies that this one is in use.
+		_ = os.Chtimes(unpacked, time.Now(), time.Now())
+		return unpacked, nil
+	}
+	scratch, err := store.NewScratch(dir, unpackingPrefix)
+	if err != nil {
+		return "", cannotUnpack(err)
+	}
 	defer scratch.Remove() //nolint:errcheck // the next unpacking sweeps what is left
-	removeIdleCopies(filepath.Dir(scratch.Path))
-	fresh, unpacked := filepath.Join(scratch.Path, "fresh"), filepath.Join(filepath.Dir(scratch.Path), digest)
+	removeIdleCopies(dir)
+	fresh := filepath.Join(scratch.Path, "fresh")
 	if err := write(fresh); err != nil {
 		return "", err
 	}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
@@ -47,7 +47,7 @@ func readHead(path string) ([]byte, error) {
 
 // SetLatest makes a folder's latest file name a snapshot in it, atomically and durably. A folder has one writer.
 func SetLatest(dir, name string) error {
-	return store.ReplaceFile(filepath.Join(dir, LatestName), []byte(name+"\n"))
+	return fileio.Replace(filepath.Join(dir, LatestName), []byte(name+"\n"))
 }
 
 // latestFolder returns the folder whose latest file a path stands for, if it does.

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/hlx/hlx/internal/storage/store"
 )
 
 var fileNames = []string{ManifestName, indexName, packName}
@@ -29,9 +31,12 @@ func locateAfresh(path string, options Options) (dir string, discard func(), err
 		dir, err = locate(path, options)
 		return dir, func() {}, err
 	}
-	scratch, err := bundleScratch(options)
-	if err != nil {
+	if dir, err = bundleDir(options); err != nil {
 		return "", nil, err
+	}
+	scratch, err := store.NewScratch(dir, unpackingPrefix)
+	if err != nil {
+		return "", nil, cannotUnpack(err)
 	}
 	discard = func() { _ = scratch.Remove() }
 	if err := unpackBundle(path, scratch.Path); err != nil {

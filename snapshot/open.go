@@ -50,7 +50,7 @@ func openAt(path string, options Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{dir: dir, header: header}
+	s := &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}
 	if err := s.openFiles(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -35,7 +35,10 @@ func writeEvidence(ctx context.Context, dir string, evidence Evidence) (manifest
 	if err != nil {
 		return manifest.Contents{}, err
 	}
-	p := &packer{planner: planner{source: evidence}, out: bufio.NewWriterSize(file, 256<<10), sizes: map[store.Digest]int64{}, id: newIdentity()}
+	p := &packer{
+		planner: planner{source: evidence, dictionaries: newDictionaries()},
+		out:     bufio.NewWriterSize(file, 256<<10), sizes: map[store.Digest]int64{}, id: newIdentity(),
+	}
 	if err = p.addAll(ctx, evidence); err == nil {
 		err = file.Sync()
 	}

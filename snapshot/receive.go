@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/storage/fileio"
 )
 
 // The other two files of a snapshot, beside ManifestName.
@@ -44,7 +44,7 @@ func Receive(ctx context.Context, destination string, fill func(dir string) erro
 	if !report.Valid {
 		return nil, report.Errors[0]
 	}
-	if err := errors.Join(store.SyncDir(manifestDir), store.SyncDir(dir)); err != nil {
+	if err := errors.Join(fileio.SyncDir(manifestDir), fileio.SyncDir(dir)); err != nil {
 		return nil, err
 	}
 	report.Path = destination

@@ -71,7 +71,7 @@ func (v *validator) checkAt(ctx context.Context, path string, options Options) e
 	if err != nil {
 		return problemOf(ManifestName, err)
 	}
-	v.check(ctx, &Snapshot{dir: dir, header: header})
+	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()})
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -110,7 +111,7 @@ func build(ctx context.Context, dir string, evidence Evidence, m *manifest.Manif
 	if !report.Valid {
 		return fmt.Errorf("%w: %s; check the disk, clear the cache and collect again", ErrInvalid, report.Errors[0].Message)
 	}
-	return errors.Join(store.SyncDir(filepath.Dir(manifestPath)), store.SyncDir(dir))
+	return errors.Join(fileio.SyncDir(filepath.Dir(manifestPath)), fileio.SyncDir(dir))
 }
 
 func publish(built, destination string) error {
@@ -121,7 +122,7 @@ func publish(built, destination string) error {
 		built += ".zip"
 		// A link fails where a rename would replace a file that has appeared meanwhile.
 		if os.Link(built, destination) == nil {
-			return store.SyncDir(filepath.Dir(destination))
+			return fileio.SyncDir(filepath.Dir(destination))
 		}
 	}
 	if err := checkVacant(destination); err != nil {
@@ -130,5 +131,5 @@ func publish(built, destination string) error {
 	if err := os.Rename(built, destination); err != nil {
 		return err
 	}
-	return store.SyncDir(filepath.Dir(destination))
+	return fileio.SyncDir(filepath.Dir(destination))
 }

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/storage/fileio"
 )
 
 // maxRecordBytes holds half a million versions.
@@ -62,7 +62,7 @@ func readRecord(job Job) (record, error) {
 func (r record) write(job Job) error {
 	content, err := json.MarshalIndent(r, "", "  ")
 	if err == nil {
-		err = store.ReplaceFile(recordPath(job), append(content, '\n'))
+		err = fileio.Replace(recordPath(job), append(content, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("save the job's record: %w", err)

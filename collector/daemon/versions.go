@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -60,7 +61,7 @@ func (r *runner) settleVersions() (string, error) {
 	if err := snapshot.SetLatest(r.job.Export, newest.Name); err != nil {
 		return "", fmt.Errorf("rewrite %s: %w", snapshot.LatestName, err)
 	}
-	newest.Pending, newest.Bytes = false, sizeOf(r.pathOf(newest.Name))
+	newest.Pending, newest.Bytes = false, fileio.TreeBytes(r.pathOf(newest.Name))
 	return newest.Name, r.save()
 }
 
@@ -78,15 +79,4 @@ func (r *runner) namedLatest() string {
 		return ""
 	}
 	return latest
-}
-
-func sizeOf(dir string) (bytes int64) {
-	// What cannot be measured counts as nothing, which only makes retention keep more.
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			bytes += info.Size()
-		}
-		return err
-	})
-	return bytes
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/cli/toolflags"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
@@ -131,7 +132,7 @@ func saveTimeline(v invocation, in timelinetools.TimelineInput) error {
 	if err != nil {
 		return err
 	}
-	if delivery.Inside(path, v.settings.Snapshot) {
+	if fileio.Inside(path, v.settings.Snapshot) {
 		return refuseOutput(v, path)
 	}
 	// Outside the snapshot, this command writes through a symlink.

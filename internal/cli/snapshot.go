@@ -73,7 +73,7 @@ func exportCache(c *cli.Context) error {
 }
 
 func snapshotOptions() snapshot.Options {
-	return snapshot.Options{BundleDir: settings.Layout(settings.Read(os.Getenv).CacheDir).Bundles}
+	return settings.Read(os.Getenv).SnapshotOptions()
 }
 
 func snapshotArgument(c *cli.Context) (string, snapshot.Options, error) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/internal/tools/transcript"
 )
 
@@ -30,7 +30,7 @@ func transcribed(c *cli.Context, s settings.Settings, work func(*tools.Env) erro
 		return work
 	}
 	return func(env *tools.Env) error {
-		if s.Snapshot != "" && delivery.Inside(path, s.Snapshot) {
+		if s.Snapshot != "" && fileio.Inside(path, s.Snapshot) {
 			return fmt.Errorf("--transcript: %s lies inside the snapshot, which never changes; name a file outside it", path)
 		}
 		writer, err := transcript.Append(path, online.Secrets(os.Getenv))

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/hlx/hlx/internal/storage/recent"
 )
 
 const maxAccounts = 10_000
@@ -14,11 +16,11 @@ type limiter struct {
 	perMinute int
 
 	mu      sync.Mutex
-	buckets *recent[*rate.Limiter]
+	buckets *recent.Cache[string, *rate.Limiter]
 }
 
 func newLimiter(perMinute int) *limiter {
-	return &limiter{perMinute: perMinute, buckets: newRecent[*rate.Limiter](maxAccounts)}
+	return &limiter{perMinute: perMinute, buckets: recent.New[string, *rate.Limiter](maxAccounts)}
 }
 
 // take spends a request, or returns how long it is until there is one to spend.
@@ -33,11 +35,7 @@ func (l *limiter) spend(account string, now time.Time, requests int) time.Durati
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	bucket, ok := l.buckets.get(account)
-	if !ok {
-		bucket = rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute)
-		l.buckets.add(account, bucket)
-	}
+	bucket, _ := l.buckets.Keep(account, rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute), 1)
 	if lacking := 1 - bucket.TokensAt(now); lacking > 0 {
 		return max(time.Duration(lacking*float64(time.Minute))/time.Duration(l.perMinute), 1)
 	}

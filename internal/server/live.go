@@ -1,11 +1,12 @@
 package server
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"sync"
 
 	"github.com/hlx/hlx/internal/app/online"
+	"github.com/hlx/hlx/internal/storage/recent"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers/all/dial"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
@@ -22,7 +23,7 @@ type liveEvidence struct {
 
 	mu sync.Mutex
 	// connected is nil once closed.
-	connected *recent[*shared]
+	connected *recent.Cache[string, *shared]
 }
 
 func openLive(options Options) (backend, error) {
@@ -36,34 +37,34 @@ func openLive(options Options) (backend, error) {
 	} else {
 		options.Log("Serving the live providers. Callers who send no credential of their own read with this process's.")
 	}
-	return &liveEvidence{options: options, providers: providers, connected: newRecent[*shared](maxPartitions)}, nil
+	return &liveEvidence{options: options, providers: providers, connected: recent.New[string, *shared](maxPartitions)}, nil
 }
 
 func (l *liveEvidence) lease(own ownTokens) (*shared, error) {
 	held, dropped, err := l.find(own)
-	if dropped != nil {
-		dropped.release()
+	for _, old := range dropped {
+		old.release()
 	}
 	return held, err
 }
 
-func (l *liveEvidence) find(own ownTokens) (held, dropped *shared, err error) {
+func (l *liveEvidence) find(own ownTokens) (held *shared, dropped []*shared, err error) {
 	var partition string
 	if len(own) > 0 || l.options.RequireOwnCredentials {
 		// A map is printed in the order of its keys.
-		partition = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %t", own, l.options.RequireOwnCredentials)))
+		partition = text.SHA256(fmt.Sprintf("%q %t", own, l.options.RequireOwnCredentials))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.connected == nil {
 		return nil, nil, errClosed
 	}
-	held, ok := l.connected.get(partition)
+	held, ok := l.connected.Get(partition)
 	if !ok {
 		if held, err = l.connect(own, partition); err != nil {
 			return nil, nil, err
 		}
-		dropped, _ = l.connected.add(partition, held)
+		_, dropped = l.connected.Keep(partition, held, 1)
 	}
 	return held.retain(), dropped, nil
 }
@@ -91,7 +92,7 @@ func (l *liveEvidence) close() {
 	connected := l.connected
 	l.connected = nil
 	l.mu.Unlock()
-	for held, ok := connected.dropOldest(); ok; held, ok = connected.dropOldest() {
+	for _, held := range connected.Clear() {
 		held.release()
 	}
 }

@@ -64,8 +64,8 @@ func TestTheLimiterRefillsAndForgets(t *testing.T) {
 	for i := range 2 * maxAccounts {
 		l.take(fmt.Sprint(i), now)
 	}
-	if len(l.buckets.entries) != maxAccounts {
-		t.Errorf("%d accounts are kept", len(l.buckets.entries))
+	if kept := l.buckets.Len(); kept != maxAccounts {
+		t.Errorf("%d accounts are kept", kept)
 	}
 }
 
@@ -117,7 +117,7 @@ func TestADroppedPartitionStaysOpenForItsRequests(t *testing.T) {
 	for i := range 2 * maxPartitions {
 		lease(i + 1).release()
 	}
-	if kept := len(opened.(*liveEvidence).connected.entries); kept != maxPartitions || *closed != 0 {
+	if kept := opened.(*liveEvidence).connected.Len(); kept != maxPartitions || *closed != 0 {
 		t.Errorf("%d partitions are kept, and the one in use was closed %d times", kept, *closed)
 	}
 	if first.release(); *closed != 1 {
@@ -131,7 +131,7 @@ func TestMinimumVersion(t *testing.T) {
 		"hlx/1.10.0": false, "hlx/2.0.0-rc.1 (linux)": false, "hlx/1.10.1+dirty": false, "curl/0.1": false, "": false,
 		"hlx/1.9.9": true, "hlx/1.10.0-rc.1": true, "hlx/0.0.0-dev": true, "hlx/unknown": true,
 	} {
-		if (minimum.check(agent) != nil) != refused || release(nil).check(agent) != nil {
+		if (minimum.check(agent) != nil) != refused || release("").check(agent) != nil {
 			t.Errorf("%q: want refused %t, and never without a minimum", agent, refused)
 		}
 	}

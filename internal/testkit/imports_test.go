@@ -39,13 +39,13 @@ var importRules = []importRule{
 	},
 	{why: "a tool reads a Source", from: toolPackage + `|/internal/gitops/kube`, never: `net/http|os/exec`},
 	{why: "the vocabulary needs only the standard library", from: `/providers`, never: `/.*|[^/]*\..*`},
-	{why: "text knows nothing of hlx", from: `/internal/text.*|/internal/testkit/simci`, never: `/.*`},
+	{why: "text and plumbing know nothing of hlx", from: `/internal/(text.*|storage/(fileio|recent))|/internal/testkit/simci`, never: `/.*`},
 	{
 		why:  "a provider's readers do no I/O of their own, and know no other provider",
-		from: `/providers/(azdo|helix|github|folder)|/internal/gitops/evidence`, never: `net/http|os|/.*`, except: `/providers|/providers/helix|/internal/text(/logtext)?`,
+		from: `/providers/(azdo|helix|github|folder)|/internal/gitops/evidence`, never: `net/http|os|/.*`, except: `/providers|/providers/helix|/internal/(text(/logtext)?|storage/recent)`,
 	},
-	{why: "stored formats need only the vocabulary", from: `/manifest|/internal/storage/store`, never: `/.*`, except: `/providers|/internal/text/logtext`},
-	{why: "a snapshot stands alone", from: `/snapshot`, never: `/.*`, except: `/providers|/manifest|/internal/(storage/store|text(/logtext)?)`},
+	{why: "stored formats need only the vocabulary", from: `/manifest|/internal/storage/store`, never: `/.*`, except: `/providers|/internal/(text/logtext|storage/fileio)`},
+	{why: "a snapshot stands alone", from: `/snapshot`, never: `/.*`, except: `/providers|/manifest|/internal/(storage/(store|fileio|recent)|text(/logtext)?)`},
 	{why: "the collector and the cache are given their origins", from: `/collector.*|/internal/storage/cache`, never: `/providers/live.*|` + toolPackage},
 	{
 		why:  "what is common to providers names none",

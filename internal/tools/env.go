@@ -110,11 +110,8 @@ type AuthStatus struct {
 // Build returns a reader for a build id or URL.
 func (e *Env) Build(idOrURL string) (azdo.Reader, error) {
 	build, err := e.Site.ParseBuild(idOrURL)
-	return azdo.Reader{Source: e.Source, BuildRef: build, Decoded: &timelines}, err
+	return azdo.Reader{Source: e.Source, BuildRef: build, KeepTimelines: true}, err
 }
-
-// timelines serves every Env, so that one bound holds however many callers or snapshots a process has.
-var timelines azdo.Timelines
 
 // Publications returns what is published in the caller's partition.
 func (e *Env) Publications() *published.Store { return e.Published.Within(e.Caller.Partition) }

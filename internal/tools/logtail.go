@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
@@ -21,7 +22,7 @@ func WriteTail(ctx context.Context, dst io.Writer, log providers.Body, lines *in
 	if err != nil {
 		return err
 	}
-	return logtext.CleanTo(dst, Interruptible(ctx, tail))
+	return logtext.CleanTo(dst, fileio.Interruptible(ctx, tail))
 }
 
 // TailText returns what WriteTail writes, up to MaxTailBytes. Past that it keeps the end, under a notice of what is
@@ -68,21 +69,6 @@ func fromBoundary(text []byte) (rest []byte, where string) {
 		start++
 	}
 	return text[start:], "inside"
-}
-
-// Interruptible returns a reader that fails once ctx is done.
-func Interruptible(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
-
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
 
 // SearchParams are the parameters of every tool that searches text.

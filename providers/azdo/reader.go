@@ -12,8 +12,8 @@ import (
 type Reader struct {
 	Source providers.Source
 	BuildRef
-	// Decoded, if set, saves decoding a timeline twice. Its records' issues, attempts, order and log are then read-only.
-	Decoded *Timelines
+	// KeepTimelines saves decoding a timeline twice. Its records' issues, attempts, order and log are then read-only.
+	KeepTimelines bool
 }
 
 // Build returns the build record.
@@ -43,7 +43,7 @@ func (r Reader) Timeline(ctx context.Context, timelineID string) (Timeline, prov
 	if body.Entry().Size == 0 {
 		return Timeline{}, body.Entry(), nil
 	}
-	timeline, err := r.Decoded.decode(body, ref)
+	timeline, err := r.decodeTimeline(body, ref)
 	return timeline, body.Entry(), err
 }
 

@@ -2,8 +2,8 @@ package azdo
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/hlx/hlx/internal/storage/recent"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -13,54 +13,23 @@ const (
 	maxKeptTimelines     = 64
 )
 
-// Timelines keeps the most recently decoded timelines by digest. A reader still opens the body first, so it is given
-// nothing that is stale or that its Source would refuse. The zero value is ready, and safe for concurrent use.
-type Timelines struct {
-	mu sync.Mutex
-	// kept is newest first.
-	kept []keptTimeline
-}
+// keptTimelines serves the whole process, so that one bound holds however many callers or snapshots it has. A reader
+// still opens the body first, so it is given nothing that is stale or that its Source would refuse.
+var keptTimelines = recent.New[string, Timeline](maxKeptTimelineBytes)
 
-type keptTimeline struct {
-	Timeline
-	digest string
-	size   int64
-}
-
-// decode gives each caller records of its own to sort or change. What those point to is shared.
-func (t *Timelines) decode(body providers.Body, ref providers.Ref) (timeline Timeline, err error) {
+// decodeTimeline gives each caller records of its own to sort or change. What those point to is shared.
+func (r Reader) decodeTimeline(body providers.Body, ref providers.Ref) (timeline Timeline, err error) {
 	entry := body.Entry()
-	if t == nil || entry.Digest == "" || entry.Size > maxKeptTimelineBytes {
+	if !r.KeepTimelines || entry.Digest == "" || entry.Size > maxKeptTimelineBytes {
 		return providers.DecodeBody[Timeline](body, ref)
 	}
-	timeline, found := t.find(entry.Digest)
+	timeline, found := keptTimelines.Get(entry.Digest)
 	if !found {
 		if timeline, err = providers.DecodeBody[Timeline](body, ref); err != nil {
 			return timeline, err
 		}
+		keptTimelines.Keep(entry.Digest, timeline, max(entry.Size, maxKeptTimelineBytes/maxKeptTimelines))
 	}
-	t.keep(keptTimeline{timeline, entry.Digest, entry.Size})
 	timeline.Records = slices.Clone(timeline.Records)
 	return timeline, nil
-}
-
-func (t *Timelines) find(digest string) (Timeline, bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if i := slices.IndexFunc(t.kept, func(k keptTimeline) bool { return k.digest == digest }); i >= 0 {
-		return t.kept[i].Timeline, true
-	}
-	return Timeline{}, false
-}
-
-func (t *Timelines) keep(newest keptTimeline) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	kept, size := []keptTimeline{newest}, newest.size
-	for _, older := range t.kept {
-		if older.digest != newest.digest && size+older.size <= maxKeptTimelineBytes && len(kept) < maxKeptTimelines {
-			kept, size = append(kept, older), size+older.size
-		}
-	}
-	t.kept = kept
 }

@@ -11,7 +11,7 @@ import (
 
 func TestKeptTimelinesFollowTheSourceAndSurviveTheirReaders(t *testing.T) {
 	source := testenv.Source{}
-	reader := azdo.Reader{Source: source, BuildRef: azdo.BuildOf(providers.Resource{Org: "o", Project: "p", BuildID: 1}), Decoded: &azdo.Timelines{}}
+	reader := azdo.Reader{Source: source, BuildRef: azdo.BuildOf(providers.Resource{Org: "o", Project: "p", BuildID: 1}), KeepTimelines: true}
 	for turn := range 400 {
 		name := fmt.Sprint(turn / 2 % 100)
 		source.Put(reader.TimelineRef(""), `{"records":[{"name":"`+name+`"}]}`)

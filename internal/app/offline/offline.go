@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo"
@@ -24,7 +25,7 @@ import (
 
 // Open opens s.Snapshot. The caller closes it when the Env is no longer used.
 func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
-	snap, err := snapshot.Open(s.Snapshot, snapshot.Options{BundleDir: settings.Layout(s.CacheDir).Bundles})
+	snap, err := snapshot.Open(s.Snapshot, s.SnapshotOptions())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,8 +43,12 @@ func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
 		GitHub:   github.Site{BaseURL: header.Endpoints[github.Provider]},
 		Checkout: checkoutOf(snap),
 		Auth:     noCredentials{}, NoFileSearch: s.NoFileSearch, KeepSecretShapes: !header.Redaction.SecretShapes,
-		Published: published.Store{Dir: s.DataDir, Identity: publishedIdentity(header, snap.Dir())},
-		Delivery:  newEvidenceFiles(s, snap), KnownIssues: knownissues.Path(s.KnownIssues),
+		Published:   published.Store{Dir: s.DataDir, Identity: publishedIdentity(header, snap.Dir())},
+		KnownIssues: knownissues.Path(s.KnownIssues),
+		Delivery: delivery.New(delivery.Options{
+			Dirs: s.DeliveryDirs(fmt.Sprintf("replay-%.8x", header.Snapshot.ID)), Avoid: snap.Dir(), BudgetBytes: s.DeliveryBudget(),
+			Partition: func(context.Context) (string, error) { return partition, nil },
+		}),
 	}
 	env.Providers = all.At(all.Sites{Azdo: env.Site, GitHub: env.GitHub})
 	env.Source = newSource(snap, env.Providers)

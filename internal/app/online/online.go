@@ -4,7 +4,6 @@ package online
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -134,7 +133,7 @@ func (p *Providers) Env(store *cache.Cache) *tools.Env {
 		History:   p.History(), KnownIssues: knownissues.Path(s.KnownIssues),
 		Delivery: delivery.New(delivery.Options{
 			Permit: p.guard.PermitKey,
-			Dirs:   delivery.FallbackDirs(filepath.Join(settings.Layout(s.CacheDir).Delivery, "live")), BudgetBytes: s.DeliveryBudget(),
+			Dirs:   s.DeliveryDirs("live"), BudgetBytes: s.DeliveryBudget(),
 			Partition: func(ctx context.Context) (string, error) {
 				if p.sent != nil {
 					return p.callerIdentity(ctx)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
@@ -120,7 +121,7 @@ func (s *Store) Publish(ctx context.Context, run history.Run, said Explanation, 
 		if err != nil {
 			return err
 		}
-		return store.ReplaceFile(path, append(data, '\n'))
+		return fileio.Replace(path, append(data, '\n'))
 	})
 	return added, err
 }

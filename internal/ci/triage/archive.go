@@ -62,7 +62,7 @@ func (f *Files) openWhole(ctx context.Context, wanted providers.Ref) (err error)
 		}
 	}
 	if f.zip == nil && (f.Member != nil || text.IsZip(f.head())) {
-		f.zip, err = archive.OpenBody(ctx, f.whole, f.Root)
+		f.zip, err = archive.OpenBody(f.whole, f.Root)
 	}
 	return archive.Blame(wanted, err)
 }
@@ -191,7 +191,6 @@ func (f *Files) readMember(path string, read func(io.Reader) error) error {
 
 // EachReport visits the files that may be test reports. It returns the first failure, having read all that it could.
 func (f *Files) EachReport(ctx context.Context, visit func(path string, file io.Reader) error) error {
-	ctx = archive.WithMemo(ctx)
 	paths, firstErr := f.ReportPaths(ctx)
 	for _, path := range paths {
 		err := f.Read(ctx, path, func(file io.Reader) error { return visit(path, file) })

@@ -1,10 +1,12 @@
 package settings
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/snapshot"
 )
 
 // Folders are the places under a cache's base.
@@ -25,6 +27,16 @@ func Layout(base string) Folders {
 	}
 }
 
+// DeliveryDirs returns where evidence files of some name go: in the cache folder, or else in the temp folder.
+func (s Settings) DeliveryDirs(name string) []string {
+	return []string{filepath.Join(Layout(s.CacheDir).Delivery, name), filepath.Join(Layout(fileio.TempCache()).Delivery, name)}
+}
+
+// SnapshotOptions unpack bundles in the cache folder.
+func (s Settings) SnapshotOptions() snapshot.Options {
+	return snapshot.Options{BundleDir: Layout(s.CacheDir).Bundles}
+}
+
 // cacheBase is in the temp folder for a user without a home, as in many containers.
 func cacheBase(getenv func(string) string) string {
 	variable := "XDG_CACHE_HOME"
@@ -37,7 +49,7 @@ func cacheBase(getenv func(string) string) string {
 	if home, err := os.UserHomeDir(); err == nil {
 		return filepath.Join(home, ".cache", "hlx")
 	}
-	return tempBase()
+	return fileio.TempCache()
 }
 
 func configDir(getenv func(string) string) string {
@@ -50,33 +62,23 @@ func configDir(getenv func(string) string) string {
 	return ""
 }
 
-func tempBase() string { return filepath.Join(os.TempDir(), fmt.Sprintf("hlx-cache-%d", os.Getuid())) }
-
 // EnsureCacheDir moves the default cache to the temp folder, with a warning, if its own cannot be made. A folder
 // that the user chose is never replaced.
 func (s *Settings) EnsureCacheDir() {
 	if s.cacheDirChosen || s.CacheMaxBytes == 0 {
 		return
 	}
-	if s.CacheDir == tempBase() {
-		if err := makeOwn(tempBase()); err != nil {
+	if s.CacheDir == fileio.TempCache() {
+		if err := fileio.MakePrivate(fileio.TempCache()); err != nil {
 			s.CacheMaxBytes = 0
 			s.warnf("the cache is off, since its folder is not this user's own (%v); set XDG_CACHE_HOME to choose one", err)
 		}
 		return
 	}
-	if err := os.MkdirAll(Layout(s.CacheDir).Scratch, 0o700); err != nil && makeOwn(tempBase()) == nil {
-		s.CacheDir = tempBase()
+	if err := os.MkdirAll(Layout(s.CacheDir).Scratch, 0o700); err != nil && fileio.MakePrivate(fileio.TempCache()) == nil {
+		s.CacheDir = fileio.TempCache()
 		s.warnf("the cache folder cannot be made (%v), so %s is used; set XDG_CACHE_HOME to choose one", err, s.CacheDir)
 	}
-}
-
-// makeOwn fails for a folder that another user made, who could put false evidence in it.
-func makeOwn(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return os.Chmod(dir, 0o700)
 }
 
 // UseCacheDir replaces the cache's base, unless dir is empty.

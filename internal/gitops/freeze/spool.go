@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
 )
@@ -80,13 +81,7 @@ func (s *spool) keep(body providers.Body) error {
 		return err
 	}
 	_, err = file.ReadFrom(providers.NewReader(body))
-	if closing := file.Close(); err == nil {
-		err = closing
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(s.dir, body.Entry().Digest))
+	return fileio.Commit(file, filepath.Join(s.dir, body.Entry().Digest), err)
 }
 
 // all yields every attempt in key order. Nothing may be under way.

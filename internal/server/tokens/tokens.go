@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
@@ -213,7 +213,7 @@ func (s Store) read(id string) (held record, err error) {
 func (s Store) write(held record) error {
 	data, err := json.Marshal(held)
 	if err = cmp.Or(err, os.MkdirAll(s.dir, 0o700)); err == nil {
-		err = store.ReplaceFile(s.path(held.ID, recordSuffix), data)
+		err = fileio.Replace(s.path(held.ID, recordSuffix), data)
 	}
 	if err != nil {
 		return fmt.Errorf("save the token: %w; HLX_DATA_DIR chooses another folder", err)

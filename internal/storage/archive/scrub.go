@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 )
@@ -125,29 +126,29 @@ func (s *scrubbing) copyBinary(dst io.Writer, file io.Reader) (scrub.Counts, err
 
 // copyArchive first scrubs to nowhere, to learn whether the archive can be read and whether anything in it changes.
 func (s *scrubbing) copyArchive(dst io.Writer, src io.Reader, kind format, depth int) (scrub.Counts, error) {
-	file := &spool{tempDir: s.TempDir}
+	file := &fileio.Spool{Dir: s.TempDir}
 	defer file.Close()
 	if _, err := io.Copy(file, src); err != nil {
 		return nil, err
 	}
 	if depth == 0 {
-		s.allowance = min(MaxExpandedBytes, max(RatioFloorBytes, file.size*MaxRatio))
+		s.allowance = min(MaxExpandedBytes, max(RatioFloorBytes, file.Size()*MaxRatio))
 	}
-	counts, err := kind(s, io.Discard, file.reader(), depth+1)
+	counts, err := kind(s, io.Discard, file.Reader(), depth+1)
 	switch {
 	case s.isLocal(err), s.TextOnly && depth == 0 && errors.Is(err, ErrRefused):
 		return nil, err
 	case err != nil:
-		return s.copyBinary(dst, file.reader())
+		return s.copyBinary(dst, file.Reader())
 	case dst == io.Discard:
 		return counts, nil
 	case !isChange(counts):
-		_, err = io.Copy(dst, file.reader())
+		_, err = io.Copy(dst, file.Reader())
 		return counts, err
 	}
 	// What fitted the allowance once is read again, a few times over where archives are nested.
 	s.allowance = MaxExpandedBytes
-	return kind(s, dst, file.reader(), depth+1)
+	return kind(s, dst, file.Reader(), depth+1)
 }
 
 // isLocal tells a failure of this machine from a fault of the archive.

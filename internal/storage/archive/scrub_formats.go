@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 )
@@ -95,7 +96,7 @@ func (s *scrubbing) tar(dst io.Writer, src *io.SectionReader, depth int) (total 
 
 // tarMember scrubs a member aside, since its size comes before it.
 func (s *scrubbing) tarMember(out *tar.Writer, header *tar.Header, content io.Reader, depth int) (scrub.Counts, error) {
-	scrubbed := &spool{tempDir: s.TempDir}
+	scrubbed := &fileio.Spool{Dir: s.TempDir}
 	defer scrubbed.Close()
 	counts, err := s.copyOrWithhold(scrubbed, content, depth)
 	if err != nil {
@@ -104,9 +105,9 @@ func (s *scrubbing) tarMember(out *tar.Writer, header *tar.Header, content io.Re
 	if header.Typeflag == tar.TypeGNUSparse {
 		header.Typeflag = tar.TypeReg
 	}
-	header.Size, header.Format = scrubbed.size, tar.FormatUnknown
+	header.Size, header.Format = scrubbed.Size(), tar.FormatUnknown
 	if err = out.WriteHeader(header); err == nil {
-		_, err = io.Copy(out, scrubbed.reader())
+		_, err = io.Copy(out, scrubbed.Reader())
 	}
 	return counts, err
 }

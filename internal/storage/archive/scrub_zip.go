@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text/scrub"
 )
 
@@ -93,7 +94,7 @@ func (e fillError) Unwrap() error { return e.error }
 
 // repack compresses a member aside, so that it is written exactly as a later copy of it will be.
 func (s *scrubbing) repack(out *zip.Writer, entry record, fill func(io.Writer) error) error {
-	packed := &spool{tempDir: s.TempDir}
+	packed := &fileio.Spool{Dir: s.TempDir}
 	defer packed.Close()
 	compressor, _ := flate.NewWriter(packed, flate.DefaultCompression) // Only a wrong level fails.
 	content := &summingWriter{to: compressor}
@@ -101,8 +102,8 @@ func (s *scrubbing) repack(out *zip.Writer, entry record, fill func(io.Writer) e
 		return fillError{err}
 	}
 	entry.method, entry.flags, entry.cipherExtra = methodDeflate, 0, nil
-	entry.crc, entry.packed, entry.unpacked = content.crc, packed.size, content.size
-	return writePacked(out, entry, packed.reader())
+	entry.crc, entry.packed, entry.unpacked = content.crc, packed.Size(), content.size
+	return writePacked(out, entry, packed.Reader())
 }
 
 type summingWriter struct {

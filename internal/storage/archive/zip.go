@@ -11,6 +11,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/storage/recent"
+	"github.com/hlx/hlx/providers"
 )
 
 // Past any of these limits a whole archive is refused.
@@ -53,6 +56,8 @@ type index struct {
 	slots []slot
 }
 
+const slotBytes = 16
+
 // slot leads from the hash of a case-folded path to its directory entry.
 type slot struct {
 	hash uint64
@@ -85,6 +90,27 @@ func Open(file io.ReaderAt, size int64, root string) (*Zip, error) {
 	}
 	slices.SortFunc(z.slots, func(a, b slot) int { return cmp.Or(cmp.Compare(a.hash, b.hash), cmp.Compare(a.at, b.at)) })
 	return z, nil
+}
+
+// maxKeptIndexBytes has room for the index of the largest archive, or for those of 16 small ones.
+const maxKeptIndexBytes = slotBytes * MaxMembers
+
+// keptIndexes lets many members be taken from an archive, each by a fetch of its own, with one reading of its directory.
+var keptIndexes = recent.New[indexKey, *index](maxKeptIndexBytes)
+
+type indexKey struct{ digest, root string }
+
+// OpenBody is Open for stored evidence, which must stay open while the Zip is in use.
+func OpenBody(body providers.Body, root string) (*Zip, error) {
+	key := indexKey{body.Entry().Digest, root}
+	if kept, ok := keptIndexes.Get(key); ok {
+		return &Zip{file: body, index: kept}, nil
+	}
+	z, err := Open(body, body.Entry().Size, root)
+	if err == nil && key.digest != "" {
+		keptIndexes.Keep(key, z.index, max(slotBytes*int64(len(z.slots)), maxKeptIndexBytes/16))
+	}
+	return z, err
 }
 
 func checkLimits(size, count, packed, unpacked int64) error {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
 )
@@ -54,7 +55,7 @@ func (c *Cache) Status() (Status, error) {
 			widen(&status.Oldest.Time, &status.Newest.Time, own.oldest, own.newest)
 		}
 	}
-	status.Bytes = treeBytes(c.folders.Root)
+	status.Bytes = fileio.TreeBytes(c.folders.Root)
 	return status, nil
 }
 

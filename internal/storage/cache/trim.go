@@ -2,13 +2,13 @@ package cache
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 )
 
@@ -45,7 +45,7 @@ func (c *Cache) trim(grace time.Duration) error {
 	store.SweepScratch(c.folders.Scratch, "")
 	parts, now := c.storedPartitions(), c.options.Now()
 	// Evidence files and bundles in use cannot be evicted, and may squeeze the stores only so far.
-	room := c.options.MaxBytes - min(treeBytes(c.folders.Delivery)+treeBytes(c.folders.Bundles), c.options.MaxBytes/2)
+	room := c.options.MaxBytes - min(fileio.TreeBytes(c.folders.Delivery)+fileio.TreeBytes(c.folders.Bundles), c.options.MaxBytes/2)
 	used, rebuilt, err := measure(parts)
 	if err != nil || used <= room && !rebuilt && !c.sweepIsDue(now) {
 		return err
@@ -227,17 +227,4 @@ func (c *Cache) evict(tx *store.Tx, rule eviction) (dropped int, err error) {
 	}
 	bodies, err := tx.SweepBodies(wanted)
 	return dropped + bodies, err
-}
-
-func treeBytes(root string) (total int64) {
-	// Other processes remove files meanwhile, so what cannot be read counts as nothing.
-	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				total += info.Size()
-			}
-		}
-		return nil
-	})
-	return total
 }

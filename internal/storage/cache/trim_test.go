@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -28,8 +29,8 @@ func (w *world) fill(c *Cache, from, count, size int) {
 
 func (w *world) closeWithin(c *Cache, limit int64) {
 	w.t.Helper()
-	if w.check(c.Close()); treeBytes(w.base) > limit {
-		w.t.Errorf("the folder takes %d bytes, past %d", treeBytes(w.base), limit)
+	if w.check(c.Close()); fileio.TreeBytes(w.base) > limit {
+		w.t.Errorf("the folder takes %d bytes, past %d", fileio.TreeBytes(w.base), limit)
 	}
 }
 
@@ -111,8 +112,8 @@ func TestClearLeavesOnlyWhatIsNotOurs(t *testing.T) {
 	w.identity.Subject = "whose index is lost"
 	w.fill(c, 0, 2, 100_000)
 	w.check(errors.Join(os.Remove(w.files("partitions/*/index.db")[0]), c.Clear()))
-	if treeBytes(w.base) != int64(len("theirs")) {
-		t.Errorf("%d bytes are left", treeBytes(w.base))
+	if fileio.TreeBytes(w.base) != int64(len("theirs")) {
+		t.Errorf("%d bytes are left", fileio.TreeBytes(w.base))
 	}
 }
 

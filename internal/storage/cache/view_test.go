@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -96,8 +97,8 @@ func TestTwoRunsOfOneCollectionKeepTheirOwnPins(t *testing.T) {
 	w.check(errors.Join(first.Finish(), c.Clear()))
 	w.expect(secondView, logKey(1), 1)
 	w.check(errors.Join(second.Suspend(), c.Clear()))
-	if treeBytes(w.base) != 0 {
-		t.Errorf("%d bytes are left", treeBytes(w.base))
+	if fileio.TreeBytes(w.base) != 0 {
+		t.Errorf("%d bytes are left", fileio.TreeBytes(w.base))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -150,7 +151,7 @@ func verify(c *Cache) (err error) {
 			err = errors.Join(err, store.CheckPages(bytes.NewReader(index), int64(len(index)), true))
 		}
 		err = errors.Join(err, part.View(func(tx *store.Tx) (err error) {
-			if counted, there := tx.Bytes(), treeBytes(part.Dir); counted != there {
+			if counted, there := tx.Bytes(), fileio.TreeBytes(part.Dir); counted != there {
 				err = fmt.Errorf("%d bytes are counted, and %d are there", counted, there)
 			}
 			for _, table := range []store.Table{entryTable, pinTable} {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -82,20 +81,4 @@ func SweepScratch(parent, prefix string) {
 			_ = (&Scratch{Path: filepath.Join(parent, name), lock: lock}).Remove()
 		}
 	}
-}
-
-// SyncDir makes a folder's renames durable. Windows has no such call, and neither have some network file systems.
-func SyncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/hlx/hlx/internal/storage/fileio"
 )
 
 const (
@@ -96,7 +98,7 @@ func (s *Store) commit(group []*update) error {
 		}
 		if tx.addedFiles && !s.Volatile {
 			// A body is durable before the entry that names it.
-			return SyncDir(s.path(bodiesName))
+			return fileio.SyncDir(s.path(bodiesName))
 		}
 		return nil
 	}

@@ -2,8 +2,6 @@ package delivery
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
@@ -120,12 +119,8 @@ func (s shelf) replace(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
 	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	return fileio.Commit(temp, path, err)
 }
 
 func (s shelf) open(ctx context.Context, id string, now time.Time) (*os.File, Receipt, error) {
@@ -176,23 +171,11 @@ func (s shelf) verify(receipt Receipt) error {
 	if used, err := os.Stat(s.path(receipt.EvidenceID, receiptSuffix)); err == nil && used.ModTime().Equal(content.ModTime()) {
 		return nil
 	}
-	digest, err := HashFile(path)
+	digest, err := fileio.HashFile(path)
 	if err == nil && digest != receipt.SHA256 {
 		err = errDamaged
 	}
 	return err
-}
-
-// HashFile returns the hex SHA-256 of a file.
-func HashFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 func (s shelf) pin(id string, now time.Time) error {

@@ -11,12 +11,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
@@ -38,7 +40,7 @@ var (
 
 // Options configure a Store.
 type Options struct {
-	// Dirs are tried in order. Files go to the first that is writable, and are found in any.
+	// Dirs are tried in order. Files go to the first that can be made the user's own.
 	Dirs []string
 	// Avoid is the active snapshot, inside which nothing is written.
 	Avoid string
@@ -65,19 +67,12 @@ func New(options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	var dirs []string
-	for _, dir := range options.Dirs {
-		if dir != "" && !slices.Contains(dirs, absolute(dir)) {
-			dirs = append(dirs, absolute(dir))
-		}
-	}
-	options.Dirs = dirs
 	return &Store{options: options}
 }
 
 // Publish stores a payload and pins it. An error from the payload's Write is returned unchanged.
 func (s *Store) Publish(ctx context.Context, payload Payload) (Receipt, error) {
-	shelves, err := s.shelves(ctx)
+	shelf, err := s.shelf(ctx)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -86,9 +81,9 @@ func (s *Store) Publish(ctx context.Context, payload Payload) (Receipt, error) {
 		Complete: payload.Complete, SourceFingerprint: payload.SourceFingerprint, BackingCacheKey: payload.BackingKey,
 		CapturedAt: providers.Time{Time: payload.CapturedAt}, Freshness: "snapshot",
 	}
-	shelf, temp, err := firstWritable(shelves)
+	temp, err := shelf.createTemp()
 	if err != nil {
-		return Receipt{}, err
+		return Receipt{}, unwritable(err)
 	}
 	defer os.Remove(temp.Name())
 	defer temp.Close()
@@ -116,25 +111,26 @@ func (s *Store) Open(ctx context.Context, evidenceID string) (*os.File, Receipt,
 	if !idPattern.MatchString(id) {
 		return nil, Receipt{}, fmt.Errorf("%.80q is not an evidence id; give the 64 hex digits of delivery.evidenceId", evidenceID)
 	}
-	shelves, err := s.shelves(ctx)
-	if err != nil {
-		return nil, Receipt{}, err
-	}
 	failure := &providers.Error{
 		Kind: providers.NotFound, Provider: providers.LocalProvider, Operation: "read_evidence",
 		Message: "no evidence file " + id + " is held for this credential and cache folder; repeat the call that produced it",
 	}
-	for _, shelf := range shelves {
-		file, receipt, err := shelf.open(ctx, id, s.options.Now())
-		switch {
-		case err == nil:
-			return s.permitted(file, receipt)
-		case errors.Is(err, errDamaged):
-			failure.Kind = providers.InvalidResponse
-			failure.Message = "evidence file " + id + " was changed after it was written; repeat the call that produced it"
-		case !errors.Is(err, fs.ErrNotExist):
-			return nil, Receipt{}, fmt.Errorf("open evidence file %s: %w", id, err)
-		}
+	// Asking must not make a folder.
+	if !slices.ContainsFunc(s.options.Dirs, isDir) {
+		return nil, Receipt{}, failure
+	}
+	shelf, err := s.shelf(ctx)
+	if err != nil {
+		return nil, Receipt{}, err
+	}
+	switch file, receipt, err := shelf.open(ctx, id, s.options.Now()); {
+	case err == nil:
+		return s.permitted(file, receipt)
+	case errors.Is(err, errDamaged):
+		failure.Kind = providers.InvalidResponse
+		failure.Message = "evidence file " + id + " was changed after it was written; repeat the call that produced it"
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, Receipt{}, fmt.Errorf("open evidence file %s: %w", id, err)
 	}
 	return nil, Receipt{}, failure
 }
@@ -148,43 +144,31 @@ func (s *Store) permitted(file *os.File, receipt Receipt) (*os.File, Receipt, er
 	return file, receipt, nil
 }
 
-// shelves returns the caller's place in each folder that may be used.
-func (s *Store) shelves(ctx context.Context) ([]shelf, error) {
+// shelf returns the caller's place.
+func (s *Store) shelf(ctx context.Context) (shelf, error) {
 	partition := publicPartition
 	if s.options.Partition != nil {
 		name, err := s.options.Partition(ctx)
 		if err != nil {
-			return nil, err
+			return shelf{}, err
 		}
 		partition = cmp.Or(name, publicPartition)
 	}
 	if !partitionPattern.MatchString(partition) {
 		partition = "p-" + text.SHA256(partition)[:32]
 	}
-	var shelves []shelf
-	for _, root := range s.roots() {
-		if shelf := (shelf{root: root, partition: partition}); !Inside(shelf.dir(), s.options.Avoid) {
-			shelves = append(shelves, shelf)
-		}
+	root, err := fileio.FirstPrivate(s.options.Avoid, s.options.Dirs...)
+	if err == nil && fileio.Inside(filepath.Join(root, partition), s.options.Avoid) {
+		err = fmt.Errorf("%s leads into it", root)
 	}
-	return shelves, nil
+	if err != nil {
+		return shelf{}, unwritable(err)
+	}
+	return shelf{root: root, partition: partition}, nil
 }
 
-func (s *Store) roots() []string {
-	return slices.DeleteFunc(slices.Clone(s.options.Dirs), func(dir string) bool { return Inside(dir, s.options.Avoid) })
-}
-
-func firstWritable(shelves []shelf) (shelf, *os.File, error) {
-	failures := []error{errors.New("no folder outside the snapshot can take evidence files; " +
-		"set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one that is writable")}
-	for _, shelf := range shelves {
-		temp, err := shelf.createTemp()
-		if err == nil {
-			return shelf, temp, nil
-		}
-		failures = append(failures, err)
-	}
-	return shelf{}, nil, errors.Join(failures...)
+func unwritable(err error) error {
+	return fmt.Errorf("evidence files need a writable folder outside the snapshot; set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one: %w", err)
 }
 
 // fill writes the payload to temp, closes it, and completes the receipt's size, digest and id.

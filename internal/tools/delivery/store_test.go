@@ -104,10 +104,6 @@ func TestFallsBackPastUnwritableFoldersAndTheSnapshot(t *testing.T) {
 	if entries, _ := os.ReadDir(snapshot); len(entries) > 0 || !strings.HasPrefix(receipt.LocalPath, good) {
 		t.Errorf("wrote %s; the snapshot holds %v", receipt.LocalPath, entries)
 	}
-	later := delivery.New(delivery.Options{Dirs: append([]string{t.TempDir()}, dirs...)})
-	if got, err := read(t.Context(), later, receipt.EvidenceID); got != "x" {
-		t.Errorf("an id in a later folder gave %q, %v", got, err)
-	}
 	if _, err := delivery.New(delivery.Options{Dirs: dirs[:2], Avoid: snapshot}).Publish(t.Context(), payload("x")); err == nil {
 		t.Error("published with no usable folder")
 	}
@@ -180,15 +176,4 @@ func TestStoresShareAFolder(t *testing.T) {
 		})
 	}
 	group.Wait()
-}
-
-func TestFallbackOrder(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("the folders differ by platform")
-	}
-	t.Setenv("HOME", "/h")
-	t.Setenv("XDG_DATA_HOME", "")
-	if got := strings.Join(delivery.FallbackDirs("/p"), " "); got != "/p /h/.local/share/hlx/delivery-ephemeral /h/.hlx/delivery-ephemeral" {
-		t.Error(got)
-	}
 }

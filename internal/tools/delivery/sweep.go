@@ -36,7 +36,7 @@ func (f heldFile) pinned(now time.Time) bool { return now.Before(f.used.Add(PinD
 // Usage says what the folders hold.
 func (s *Store) Usage() (Usage, error) {
 	var usage Usage
-	for _, root := range s.roots() {
+	for _, root := range s.options.Dirs {
 		files, err := list(root)
 		if err != nil {
 			return usage, err
@@ -61,7 +61,7 @@ func (u *Usage) add(file heldFile, now time.Time) {
 func (s *Store) Sweep() (Usage, error) {
 	var removed Usage
 	var failures []error
-	for _, root := range s.roots() {
+	for _, root := range s.options.Dirs {
 		failures = append(failures, s.trim(root, -1, &removed))
 	}
 	return removed, errors.Join(failures...)
@@ -134,7 +134,7 @@ func (f heldFile) remove() error {
 
 // list finds our files in a folder that may also hold another program's.
 func list(root string) ([]heldFile, error) {
-	if info, _ := os.Stat(root); info == nil || !info.IsDir() {
+	if !isDir(root) {
 		return nil, nil
 	}
 	partitions, err := os.ReadDir(root)
@@ -178,4 +178,9 @@ func (s shelf) describe(entry fs.DirEntry) (heldFile, bool) {
 		}
 	}
 	return file, true
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

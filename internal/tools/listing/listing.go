@@ -132,42 +132,31 @@ func (s *Summary) conclude(limit int) {
 }
 
 // WriteText writes what draw makes of each row of the page, or nothing if the list fails.
-func (p Page[T]) WriteText(w io.Writer, draw func(io.Writer, T)) (Summary, error) {
-	var spool spool
-	defer spool.close()
-	summary, err := p.each(func(row T) error {
-		draw(&spool.held, row)
-		return spool.spill()
+func (p Page[T]) WriteText(w io.Writer, draw func(io.Writer, T)) (summary Summary, err error) {
+	err = whole(w, func(held io.Writer) (err error) {
+		summary, err = p.each(func(row T) error {
+			draw(held, row)
+			return nil
+		})
+		return err
 	})
-	if err != nil {
-		return summary, err
-	}
-	return summary, spool.release(w)
+	return summary, err
 }
 
 // WriteJSON writes the page as an indented Envelope, or nothing if the list fails.
-func (p Page[T]) WriteJSON(w io.Writer) (Summary, error) {
-	var spool spool
-	defer spool.close()
-	before, after := "{\n  \"ok\": true,\n  \"results\": [", ""
-	summary, err := p.each(func(row T) error {
-		data, err := indented(row, "    ")
-		if err == nil {
-			_, err = fmt.Fprintf(&spool, "%s\n    %s", before, data)
-		}
-		before, after = ",", "\n  "
-		return err
+func (p Page[T]) WriteJSON(w io.Writer) (summary Summary, err error) {
+	err = whole(w, func(held io.Writer) (err error) {
+		before, after := "{\n  \"ok\": true,\n  \"results\": [", ""
+		summary, err = p.each(func(row T) error {
+			data, err := indented(row, "    ")
+			fmt.Fprintf(held, "%s\n    %s", before, data)
+			before, after = ",", "\n  "
+			return err
+		})
+		rest, restErr := indented(summary, "")
+		fmt.Fprintf(held, "%s],%s\n", cmp.Or(after, before), bytes.TrimPrefix(rest, []byte("{")))
+		return cmp.Or(err, restErr)
 	})
-	if err != nil {
-		return summary, err
-	}
-	rest, err := indented(summary, "")
-	if err != nil {
-		return summary, err
-	}
-	if _, err = fmt.Fprintf(&spool, "%s],%s\n", cmp.Or(after, before), rest[1:]); err == nil {
-		err = spool.release(w)
-	}
 	return summary, err
 }
 

@@ -1,59 +1,47 @@
 package listing
 
 import (
-	"bytes"
+	"bufio"
 	"fmt"
 	"io"
-	"os"
+	"strings"
+
+	"github.com/hlx/hlx/internal/storage/fileio"
 )
 
-const maxHeldBytes = 1 << 20
-
-// spool holds output back until it is known to be whole: a little in memory, and the rest in a temp file.
-type spool struct {
-	held bytes.Buffer
-	file *os.File
-}
-
-func (s *spool) Write(p []byte) (int, error) {
-	s.held.Write(p)
-	return len(p), s.spill()
-}
-
-func (s *spool) spill() (err error) {
-	if s.held.Len() < maxHeldBytes {
-		return nil
-	}
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "hlx-output-"); err == nil {
-			// Where an open file can lose its name, a closed pipe or a kill then leaves nothing behind.
-			_ = os.Remove(s.file.Name())
-		}
-	}
-	if err == nil {
-		_, err = s.held.WriteTo(s.file)
-	}
-	if err != nil {
+// whole holds back what write produces, and passes it on only if that succeeds.
+func whole(w io.Writer, write func(io.Writer) error) error {
+	var spool fileio.Spool
+	defer spool.Close()
+	// It keeps the spool's error for Flush, whether or not write looks.
+	buffered := bufio.NewWriter(&spool)
+	writeErr := write(buffered)
+	if err := buffered.Flush(); err != nil {
 		return fmt.Errorf("hold a long answer: %w; set TMPDIR to a writable folder with room", err)
 	}
-	return nil
-}
-
-func (s *spool) release(w io.Writer) error {
-	all := io.Reader(&s.held)
-	if s.file != nil {
-		if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-			return err
-		}
-		all = io.MultiReader(s.file, all)
+	if writeErr != nil {
+		return writeErr
 	}
-	_, err := io.Copy(w, all)
+	_, err := io.Copy(w, spool.Reader())
 	return err
 }
 
-func (s *spool) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
-	}
+// cleanEscapes covers cleaned text, whose only controls are tabs and line breaks.
+var cleanEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+type escaper struct{ io.Writer }
+
+func (e escaper) Write(p []byte) (int, error) {
+	_, err := cleanEscapes.WriteString(e.Writer, string(p))
+	return len(p), err
+}
+
+// WriteJSONString writes as one JSON string the text that write produces, or nothing if that fails. The text must
+// have passed through logtext.Clean.
+func WriteJSONString(w io.Writer, write func(io.Writer) error) error {
+	return whole(w, func(held io.Writer) error {
+		fmt.Fprint(held, `"`)
+		defer fmt.Fprintln(held, `"`)
+		return write(escaper{held})
+	})
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/hlx/hlx/internal/app/toolsets"
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
-	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/internal/tools/transcript"
 )
 
@@ -60,7 +60,7 @@ func Record(ctx context.Context, r Recording) (calls int, err error) {
 		return 0, err
 	}
 	defer w.close()
-	if delivery.Inside(r.Output, w.snapshot.Dir()) {
+	if fileio.Inside(r.Output, w.snapshot.Dir()) {
 		return 0, fmt.Errorf("%s lies inside the snapshot, which never changes; name a file outside it", r.Output)
 	}
 	file, err := r.claim()

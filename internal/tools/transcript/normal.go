@@ -3,17 +3,16 @@ package transcript
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 	"github.com/hlx/hlx/providers/helix/helixtools"
@@ -69,16 +68,11 @@ func describeFiles(result helixtools.DownloadOutput) (any, error) {
 	paths := result.DownloadedFiles
 	result.DownloadedFiles = nil
 	for _, path := range paths {
-		file, err := os.Open(path)
+		digest, err := fileio.HashFile(path)
 		if err != nil {
 			return nil, err
 		}
-		hash := sha256.New()
-		_, err = io.Copy(hash, file)
-		if file.Close(); err != nil {
-			return nil, err
-		}
-		result.DownloadedFiles = append(result.DownloadedFiles, fmt.Sprintf("%s sha256:%x", filepath.Base(path), hash.Sum(nil)))
+		result.DownloadedFiles = append(result.DownloadedFiles, filepath.Base(path)+" sha256:"+digest)
 	}
 	data, err := tools.Marshal(result)
 	if err != nil {

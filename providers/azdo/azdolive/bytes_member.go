@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -111,20 +112,7 @@ func (a *Origin) extract(ctx context.Context, req providers.Request, whole provi
 	if err != nil {
 		return nil, archive.Blame(req.Ref, err)
 	}
-	return &interruptible{ctx: ctx, from: content}, providers.Admit(ctx, member.Bytes)
-}
-
-// interruptible ends a long extraction with its context, as a network read would end.
-type interruptible struct {
-	ctx  context.Context
-	from io.Reader
-}
-
-func (r *interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.from.Read(p)
+	return fileio.Interruptible(ctx, content), providers.Admit(ctx, member.Bytes)
 }
 
 // openZip leaves out the top folder of an artifact's zip, which has the artifact's name.
@@ -142,6 +130,6 @@ func (a *Origin) openZip(ctx context.Context, req providers.Request, whole provi
 			}
 		}
 	}
-	zip, err := archive.OpenBody(ctx, whole, artifact.Name)
+	zip, err := archive.OpenBody(whole, artifact.Name)
 	return zip, archive.Blame(req.Ref, err)
 }

@@ -28,7 +28,7 @@ func (r *run) openArchive(ctx context.Context, ref providers.Ref, miss error) (*
 		}
 		r.whole, r.scrubber = body, scrub.New(scrub.Options{KeepSecretShapes: r.KeepSecretShapes})
 	}
-	zip, err := archive.OpenBody(ctx, r.whole, r.target.root())
+	zip, err := archive.OpenBody(r.whole, r.target.root())
 	return zip, archive.Blame(ref, err)
 }
 

@@ -74,7 +74,6 @@ func (s Step) Run(ctx context.Context, target Target, selection Selection) (Row,
 	}
 	r := &run{Step: s, target: target, row: s.newRow(target, selection)}
 	defer r.closeArchive()
-	ctx = archive.WithMemo(ctx)
 	var err error
 	switch {
 	case selection.Whole():

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 )
 
@@ -122,8 +123,7 @@ func (s single) open(string) (io.ReadCloser, error) {
 
 // textReader is a file's content, unpacked if it is gzip, for as long as a context lasts.
 type textReader struct {
-	ctx  context.Context
-	from io.Reader
+	io.Reader
 	io.Closer
 }
 
@@ -134,18 +134,11 @@ func openText(ctx context.Context, from files, path string) (io.ReadCloser, erro
 	}
 	buffered := bufio.NewReader(file)
 	if mark, _ := buffered.Peek(3); !text.IsGzip(mark) { // A failure shows again in the reading.
-		return textReader{ctx, buffered, file}, nil
+		return textReader{fileio.Interruptible(ctx, buffered), file}, nil
 	}
 	unpacked, err := gzip.NewReader(buffered)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return textReader{ctx, unpacked, file}, nil
-}
-
-func (t textReader) Read(p []byte) (int, error) {
-	if err := t.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return t.from.Read(p)
+	return textReader{fileio.Interruptible(ctx, unpacked), file}, nil
 }

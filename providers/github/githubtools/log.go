@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
@@ -127,7 +128,7 @@ func WriteLog(ctx context.Context, env *tools.Env, job JobParams, dst io.Writer)
 		return err
 	}
 	defer log.Close()
-	return logtext.CleanTo(dst, tools.Interruptible(ctx, tools.WithoutTimestamps(providers.NewReader(log))))
+	return logtext.CleanTo(dst, fileio.Interruptible(ctx, tools.WithoutTimestamps(providers.NewReader(log))))
 }
 
 func (j JobParams) open(ctx context.Context, env *tools.Env) (providers.Body, error) {

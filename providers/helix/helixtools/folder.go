@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -40,7 +40,7 @@ func (f *folder) save(ctx context.Context, name string, body providers.Body) (st
 	if err != nil {
 		return "", fmt.Errorf("save %.200q: %w; set TMPDIR to a writable folder", name, err)
 	}
-	_, err = io.Copy(file, tools.Interruptible(ctx, providers.NewReader(body)))
+	_, err = io.Copy(file, fileio.Interruptible(ctx, providers.NewReader(body)))
 	if err := cmp.Or(err, file.Close()); err != nil {
 		_ = os.Remove(file.Name())
 		return "", fmt.Errorf("save %.200q: %w", name, err)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/testreport"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -99,7 +100,7 @@ func (j job) report(ctx context.Context, workItem, name string, options testrepo
 		return Report{}, err
 	}
 	defer body.Close()
-	input := watchedReader{Reader: tools.Interruptible(ctx, providers.NewReader(body))}
+	input := watchedReader{Reader: fileio.Interruptible(ctx, providers.NewReader(body))}
 	parsed, err := testreport.Parse(&input, options)
 	if err != nil && !input.failed {
 		err = j.FileRef(workItem, name).Errorf(providers.InvalidResponse, "%.200q could not be parsed: %v", name, err)

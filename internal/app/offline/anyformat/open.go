@@ -14,8 +14,7 @@ import (
 
 // Open is offline.Open, on a converted copy if s.Snapshot is of the .NET hlx.
 func Open(s settings.Settings) (_ *tools.Env, _ *snapshot.Snapshot, err error) {
-	options := snapshot.Options{BundleDir: settings.Layout(s.CacheDir).Bundles}
-	if s.Snapshot, err = dotnetimport.Resolve(context.Background(), s.Snapshot, s.Partition, options); err != nil {
+	if s.Snapshot, err = dotnetimport.Resolve(context.Background(), s.Snapshot, s.Partition, s.SnapshotOptions()); err != nil {
 		return nil, nil, err
 	}
 	return offline.Open(s)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/testreport"
 	"github.com/hlx/hlx/internal/ci/triage"
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -97,7 +97,7 @@ func (t *tally) readArchive(ctx context.Context, archive *providers.Archive, oth
 }
 
 func (t *tally) readReport(ctx context.Context, suite string, file io.Reader) error {
-	report, err := testreport.Parse(tools.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result) {
+	report, err := testreport.Parse(fileio.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result) {
 		result := providers.Result{
 			Test:    providers.Test{Name: from.TestName, Message: from.ErrorMessage, Stack: from.StackTrace},
 			Outcome: providers.Outcome(strings.ToLower(from.Outcome)), Took: durationOf(from.Duration),

@@ -14,8 +14,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/download"
@@ -56,7 +56,7 @@ func (d Destination) check(target string, want fs.FileMode) error {
 	switch {
 	case info != nil && info.Mode()&fs.ModeSymlink != 0:
 		return fmt.Errorf("%s is a symlink, which hlx does not write through; give the real path", target)
-	case delivery.Inside(target, d.Snapshot):
+	case fileio.Inside(target, d.Snapshot):
 		return fmt.Errorf("%s is inside the snapshot, which must not change; give a path outside it", target)
 	case info != nil && info.Mode().Type() != want && want == fs.ModeDir:
 		return fmt.Errorf("%s is not a folder; give another path", target)
@@ -119,7 +119,7 @@ func (d Destination) save(ctx context.Context, from tools.Delivery, evidenceID, 
 		return err
 	}
 	defer file.Close()
-	switch held, err := delivery.HashFile(target); {
+	switch held, err := fileio.HashFile(target); {
 	case err == nil && held == receipt.SHA256:
 	case !errors.Is(err, fs.ErrNotExist) && !d.Overwrite:
 		return errors.Join(err, fmt.Errorf("%s exists with other content; pass --overwrite to replace it", target))
@@ -143,14 +143,10 @@ func copyVerified(from io.Reader, digest, target string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
 	hash := sha256.New()
 	_, err = io.Copy(io.MultiWriter(temp, hash), from)
-	if err := errors.Join(err, temp.Close()); err != nil {
-		return err
+	if err == nil && hex.EncodeToString(hash.Sum(nil)) != digest {
+		err = errors.New("its evidence file has been changed; repeat the call that produced it")
 	}
-	if hex.EncodeToString(hash.Sum(nil)) != digest {
-		return errors.New("its evidence file has been changed; repeat the call that produced it")
-	}
-	return os.Rename(temp.Name(), target)
+	return fileio.Commit(temp, target, err)
 }
