@@ -12,14 +12,6 @@ import (
 	"github.com/hlx/hlx/internal/ci/testreport"
 )
 
-const (
-	flakyParser = "rerun"
-	flakyPrefix = "Passed on rerun: "
-)
-
-// Flaky reports a test that failed and then passed within one report, which counts it as passed.
-func (s Signal) Flaky() bool { return s.Origin.Parser == flakyParser }
-
 // extractReport reads in if it holds a test report. Otherwise it only peeks.
 func extractReport(ctx context.Context, in *bufio.Reader) (result Result, isReport bool, err error) {
 	head, err := in.Peek(min(testreport.SniffBytes, in.Size()))
@@ -76,7 +68,7 @@ func (r *reportSignals) add(f testreport.Failure) {
 	}
 	switch {
 	case f.Flaky:
-		s.Message, s.Origin.Parser, kept = bounded(flakyPrefix+s.Message, MaxMessage), flakyParser, &r.byRank[2]
+		s, kept = s.PassedOnRetry(), &r.byRank[2]
 	case f.Name == "":
 		if general, ok := FromMessage(strings.TrimSpace(f.Message)); ok && general.Category != CategoryUnknown {
 			s.Category, s.File, s.Line = general.Category, cmp.Or(s.File, general.File), cmp.Or(s.Line, general.Line)

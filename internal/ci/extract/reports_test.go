@@ -15,7 +15,7 @@ func TestReportSignalsAreRankedFoldedAndCapped(t *testing.T) {
 	if err != nil || *r.Tests != (TestCounts{Total: 4, Failed: 3}) || len(r.Signals) != 2 {
 		t.Fatalf("got %+v, %v", r, err)
 	}
-	if s := r.Signals[0]; s.TestClass != "C" || s.Count != 3 || len([]rune(s.StackTrace)) != MaxStackTrace || s.Flaky() || !r.Signals[1].Flaky() {
+	if s := r.Signals[0]; s.TestClass != "C" || s.Count != 3 || len([]rune(s.StackTrace)) != MaxStackTrace || s.Flaky || !r.Signals[1].Flaky {
 		t.Errorf("got %+v", r.Signals)
 	}
 }

@@ -40,11 +40,22 @@ type Signal struct {
 	Category   Category `json:"category"`
 	// Signature is the same for the same failure on another machine, in another folder or at another time.
 	Signature string `json:"signature"`
+	// Flaky marks a test that failed and then passed when it was run again.
+	Flaky bool `json:"flaky,omitempty"`
 	// Count is how often the evidence reports the failure. The other fields describe the first occurrence.
 	Count  int    `json:"count"`
 	Origin Origin `json:"origin"`
 	// Quote holds the log's own lines, in order. Only signals from a log have one.
 	Quote []QuotedLine `json:"quote,omitempty"`
+}
+
+const flakyPrefix = "Passed on rerun: "
+
+// PassedOnRetry returns the signal of the same failure in a test that then passed. The message says so too, since it is
+// often shown alone.
+func (s Signal) PassedOnRetry() Signal {
+	s.Flaky, s.Message = true, bounded(flakyPrefix+s.Message, MaxMessage)
+	return s
 }
 
 // Origin says what found a signal, and where. Lines count from 1, and are 0 where the evidence is not a log.

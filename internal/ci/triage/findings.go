@@ -92,7 +92,7 @@ func newSurvey(units []*examined) survey {
 		s.caused[u.Parent] = true
 		s.caused[u.Group] = s.caused[u.Group] || u.Cause != ""
 		for _, c := range u.clues {
-			if c.Flaky() {
+			if c.Flaky {
 				continue
 			}
 			s.explained[u.Group], s.caused[u.Group] = true, s.caused[u.Group] || isCause(c.Signal)
@@ -236,7 +236,7 @@ func (f *Finding) addPlace(u *examined, c clue) bool {
 		return false
 	}
 	place := Place{Name: u.Name, Attempt: u.Attempt, Retry: u.Retry, unit: u}
-	if c.Flaky() {
+	if c.Flaky {
 		place.Retry = RetryPassed
 	}
 	if place.Retry == "" && !f.Current() {
