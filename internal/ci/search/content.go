@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -62,10 +63,10 @@ func (c *content) absorb(err error) error {
 }
 
 // task is work for any core.
-type task func(context.Context, *scanner) error
+type task func(context.Context, *logtext.Scanner) error
 
 // inParallel runs what produce submits. Every task is run, if only to find its context cancelled and clean up.
-func inParallel(ctx context.Context, pattern *Pattern, produce func(context.Context, func(task)) error) error {
+func inParallel(ctx context.Context, pattern *logtext.Pattern, produce func(context.Context, func(task)) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// The queue is deep enough that workers seldom wait for the producer to be scheduled.
@@ -73,7 +74,7 @@ func inParallel(ctx context.Context, pattern *Pattern, produce func(context.Cont
 	var group errgroup.Group
 	for range workers() {
 		group.Go(func() error {
-			s := newScanner(pattern)
+			s := logtext.NewScanner(pattern)
 			for work := range tasks {
 				if err := work(ctx, s); err != nil {
 					cancel(err)
@@ -109,13 +110,13 @@ func (c *content) count(ctx context.Context, source providers.Source, submit fun
 	defer release()
 	c.counts = make([]int64, len(pieces))
 	for i, piece := range pieces {
-		submit(func(ctx context.Context, s *scanner) error {
+		submit(func(ctx context.Context, s *logtext.Scanner) error {
 			defer release()
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			var count int64
-			err := s.scan(ctx, body, piece, false, func(hit) error { count++; return nil })
+			err := s.Scan(ctx, textOf(body, piece, s.NeedsTimestamps()), func(logtext.Hit) error { count++; return nil })
 			c.counts[i] = count
 			scanned(piece.Size)
 			return c.absorb(err)
@@ -125,7 +126,7 @@ func (c *content) count(ctx context.Context, source providers.Source, submit fun
 }
 
 // walk visits the matching lines after the first few, reading only the pieces that have them.
-func (c *content) walk(ctx context.Context, source providers.Source, s *scanner, skip int64, timestamps bool, visit func(hit) error) error {
+func (c *content) walk(ctx context.Context, source providers.Source, s *logtext.Scanner, skip int64, timestamps bool, visit func(logtext.Hit) error) error {
 	body, err := c.open(ctx, source)
 	if err != nil {
 		return err
@@ -136,15 +137,15 @@ func (c *content) walk(ctx context.Context, source providers.Source, s *scanner,
 			skip -= c.counts[i]
 			continue
 		}
-		if err := s.scan(ctx, body, piece, timestamps, skipping(&skip, visit)); err != nil {
+		if err := s.Scan(ctx, textOf(body, piece, timestamps || s.NeedsTimestamps()), skipping(&skip, visit)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func skipping(skip *int64, visit func(hit) error) func(hit) error {
-	return func(h hit) error {
+func skipping(skip *int64, visit func(logtext.Hit) error) func(logtext.Hit) error {
+	return func(h logtext.Hit) error {
 		if *skip > 0 {
 			*skip--
 			return nil

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -38,7 +40,7 @@ func (b *Build) listed(perBuild int64) int64 { return min(b.Matches, cmp.Or(perB
 
 // Page returns up to limit of the listed matches, from an offset on. It is not safe for concurrent use.
 func (r *Result) Page(ctx context.Context, offset, limit, perBuild int64) (page []Match, err error) {
-	s := newScanner(r.request.Pattern)
+	s := logtext.NewScanner(r.request.Pattern)
 	for _, build := range r.Builds {
 		left := build.listed(perBuild)
 		for _, d := range build.documents {
@@ -57,7 +59,7 @@ func (r *Result) Page(ctx context.Context, offset, limit, perBuild int64) (page 
 	return page, nil
 }
 
-func (r *Result) read(ctx context.Context, s *scanner, build *Build, d *document, skip, want int64) (matches []Match, err error) {
+func (r *Result) read(ctx context.Context, s *logtext.Scanner, build *Build, d *document, skip, want int64) (matches []Match, err error) {
 	if d.kind == KindLog {
 		if err := r.corpus.name(ctx, build); err != nil {
 			return nil, err
@@ -65,8 +67,8 @@ func (r *Result) read(ctx context.Context, s *scanner, build *Build, d *document
 	}
 	log, _ := r.corpus.indexes.Resolve(d.key) // It was resolved before.
 	place := Match{IDs: log.Resource, Log: d.key, Name: d.name}
-	keep := func(h hit) error {
-		place.Build, place.Kind, place.Line, place.Text = build, d.kind, h.line, s.excerpt(h)
+	keep := func(h logtext.Hit) error {
+		place.Build, place.Kind, place.Line, place.Text = build, d.kind, h.Line, excerpt(h)
 		if matches = append(matches, place); int64(len(matches)) == want {
 			return errEnough
 		}
@@ -74,7 +76,7 @@ func (r *Result) read(ctx context.Context, s *scanner, build *Build, d *document
 	}
 	switch visit := skipping(&skip, keep); {
 	case d.tests != nil:
-		err = d.tests.walk(ctx, s, func(h hit, at Match) error { place = at; return visit(h) }, providers.Optional)
+		err = d.tests.walk(ctx, s, func(h logtext.Hit, at Match) error { place = at; return visit(h) }, providers.Optional)
 	case d.mayRepeat():
 		_, err = d.walkUnrepeated(ctx, r.corpus.source, s, visit)
 	default:
@@ -84,4 +86,33 @@ func (r *Result) read(ctx context.Context, s *scanner, build *Build, d *document
 		return matches, nil
 	}
 	return nil, cmp.Or(err, fmt.Errorf("%s changed during the search; search again", d.key))
+}
+
+// A long line is shown as so many bytes, of which the lead come before the match.
+const (
+	excerptBytes = 400
+	excerptLead  = 120
+)
+
+// excerpt returns a hit as it is reported.
+func excerpt(h logtext.Hit) string {
+	text, before, after := h.Matched, "", ""
+	if len(text) > excerptBytes || h.Cut {
+		if start, end := h.Span(); start > excerptLead && (end > excerptBytes || h.Cut) {
+			text, h.Cut = text[start-excerptLead:], true
+		}
+	}
+	if h.Cut {
+		before = "..."
+		for n := 1; n < utf8.UTFMax && len(text) > 0 && !utf8.RuneStart(text[0]); n++ {
+			text = text[1:]
+		}
+	}
+	if end := excerptBytes; len(text) > end {
+		for end > excerptBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		text, after = text[:end], "..."
+	}
+	return before + logtext.Clean(string(text)) + after
 }

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -21,17 +22,17 @@ type reported struct {
 }
 
 // key includes the second where only that ties the two logs together.
-func (r *reported) key(h hit, shift int64) uint64 {
-	key := maphash.Bytes(r.seed, h.text)
+func (r *reported) key(h logtext.Hit, shift int64) uint64 {
+	key := maphash.Bytes(r.seed, h.Text)
 	if r.byTime {
-		key += uint64(h.time().Unix() + shift)
+		key += uint64(h.Time().Unix() + shift)
 	}
 	return key
 }
 
-func (r *reported) add(h hit) error {
+func (r *reported) add(h logtext.Hit) error {
 	switch key := r.key(h, 0); {
-	case r.byTime && h.time().IsZero():
+	case r.byTime && h.Time().IsZero():
 	case len(r.lines) < maxRemembered || r.lines[key] > 0:
 		r.lines[key]++
 	default:
@@ -41,7 +42,7 @@ func (r *reported) add(h hit) error {
 }
 
 // take looks a second either way, since an agent stamps a line once for each log.
-func (r *reported) take(h hit) bool {
+func (r *reported) take(h logtext.Hit) bool {
 	for _, shift := range []int64{0, -1, 1} {
 		if key := r.key(h, shift); r.lines[key] > 0 {
 			r.lines[key]--
@@ -60,7 +61,7 @@ func (d *document) mayRepeat() bool {
 }
 
 // walkUnrepeated visits the matching lines that the repeated logs do not have. It is exact unless it overflowed.
-func (d *document) walkUnrepeated(ctx context.Context, source providers.Source, s *scanner, visit func(hit) error) (overflowed bool, err error) {
+func (d *document) walkUnrepeated(ctx context.Context, source providers.Source, s *logtext.Scanner, visit func(logtext.Hit) error) (overflowed bool, err error) {
 	seen := reported{seed: maphash.MakeSeed(), byTime: d.byTime, lines: map[uint64]int32{}}
 	for _, part := range d.repeats {
 		if part.hasMatches() {
@@ -69,7 +70,7 @@ func (d *document) walkUnrepeated(ctx context.Context, source providers.Source, 
 			}
 		}
 	}
-	return seen.overflowed, d.content.walk(ctx, source, s, 0, d.byTime, func(h hit) error {
+	return seen.overflowed, d.content.walk(ctx, source, s, 0, d.byTime, func(h logtext.Hit) error {
 		if seen.take(h) {
 			return nil
 		}

@@ -2,38 +2,27 @@ package search
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
 )
 
-// maxLineBytes is the longest line that is put together in memory. A longer one is read again, as a stream.
-const maxLineBytes = 1 << 20
-
 // errEnough ends a walk early.
 var errEnough = errors.New("no more matches are wanted")
 
-// scanner finds the matching lines of one piece after another. It is not safe for concurrent use.
-type scanner struct {
-	matcher
-	candidates candidates
-	maxLine    int
-
-	body  providers.Body
-	visit func(hit) error
-	// line is the number of the next line to end.
-	line int64
-	// open is the start of a line that the last chunk left unfinished. Once that is too long, only suspect is kept.
-	open             []byte
-	tooLong, suspect bool
-}
-
-func newScanner(pattern *Pattern) *scanner {
-	return &scanner{matcher: matcher{Pattern: pattern}, maxLine: maxLineBytes}
+// Compile prepares a literal, or a regular expression in RE2 syntax. Both ignore case.
+func Compile(text string, isRegex bool) (*logtext.Pattern, error) {
+	pattern, err := logtext.CompileStamped(text, isRegex)
+	if err == nil && strings.Contains(text, "\n") {
+		return nil, errors.New("pattern has a line break, and a match lies within one line; search for one of its lines")
+	}
+	return pattern, err
 }
 
 // piecesOf gives a body that cannot be divided one piece.
@@ -42,48 +31,26 @@ func piecesOf(body providers.Body) []providers.Piece {
 		return divisible.Pieces()
 	}
 	return []providers.Piece{{Size: body.Entry().Size, FirstLine: 1, Scan: func(_ bool, visit func([]byte) error) error {
-		_, err := io.Copy(chunkWriter(visit), providers.NewReader(body))
-		return err
+		return logtext.ChunksOf(providers.NewReader(body), chunkBytes)(visit)
 	}}}
 }
 
-type chunkWriter func([]byte) error
+const chunkBytes = 32 << 10
 
-func (w chunkWriter) Write(chunk []byte) (int, error) { return len(chunk), w(chunk) }
-
-// scan visits a piece's matching lines in order. They have their timestamps for certain only if those are asked for.
-func (s *scanner) scan(ctx context.Context, body providers.Body, piece providers.Piece, timestamps bool, visit func(hit) error) error {
-	s.body, s.visit, s.line = body, visit, piece.FirstLine
-	s.open, s.tooLong, s.suspect = s.open[:0], false, false
-	err := piece.Scan(timestamps || s.timestamps, func(chunk []byte) error { return s.chunk(ctx, chunk) })
-	if err == nil && s.withinLine() {
-		err = s.endLine(ctx)
+// textOf returns a piece's lines. They have their timestamps for certain only if those are asked for.
+func textOf(body providers.Body, piece providers.Piece, timestamps bool) logtext.Text {
+	chunks := func(visit func([]byte) error) error {
+		startsBody := piece.FirstLine == 1
+		return piece.Scan(timestamps, func(chunk []byte) error {
+			if startsBody && scrub.IsUTF16(chunk) {
+				return undecoded(body.Entry().Key)
+			}
+			startsBody = false
+			return visit(chunk)
+		})
 	}
-	return err
-}
-
-func (s *scanner) withinLine() bool { return len(s.open) > 0 || s.tooLong }
-
-func (s *scanner) chunk(ctx context.Context, text []byte) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if s.line == 1 && !s.withinLine() && scrub.IsUTF16(text) {
-		return undecoded(s.body.Entry().Key)
-	}
-	if s.withinLine() {
-		end, rest, ended := bytes.Cut(text, []byte{'\n'})
-		if s.extendLine(end); !ended {
-			return nil
-		}
-		if err := s.endLine(ctx); err != nil {
-			return err
-		}
-		text = rest
-	}
-	whole := bytes.LastIndexByte(text, '\n') + 1
-	s.extendLine(text[whole:])
-	return s.lines(text[:whole])
+	reread := func(line, _, _ int64) (io.Reader, error) { return lineOf(body, line) }
+	return logtext.Text{FirstLine: piece.FirstLine, Chunks: chunks, Reread: reread}
 }
 
 // undecoded is the gap for a log that the first release stored as it came. Collections now decode such text.
@@ -94,53 +61,18 @@ func undecoded(key providers.Key) *providers.Error {
 	}
 }
 
-// lines splits off only the lines that a probe points at. text is empty or ends in a line feed.
-func (s *scanner) lines(text []byte) error {
-	s.candidates.reset(s.probes, text)
-	for done := 0; done < len(text); s.line++ {
-		at := s.candidates.next(done)
-		if s.line += int64(bytes.Count(text[done:at], []byte{'\n'})); at == len(text) {
+// lineOf reads a line without its line break.
+func lineOf(body providers.Body, line int64) (io.Reader, error) {
+	start, startErr := body.LineOffset(line)
+	end, err := body.LineOffset(line + 1)
+	err = cmp.Or(startErr, err)
+	for buffer := make([]byte, chunkBytes); err == nil && end > start; {
+		tail := buffer[:min(chunkBytes, end-start)]
+		_, err = io.ReadFull(io.NewSectionReader(body, end-int64(len(tail)), int64(len(tail))), tail)
+		kept := len(bytes.TrimRight(tail, "\r\n"))
+		if end -= int64(len(tail) - kept); kept > 0 {
 			break
 		}
-		start, end := done+bytes.LastIndexByte(text[done:at], '\n')+1, at+bytes.IndexByte(text[at:], '\n')
-		if err := s.test(text[start:end]); err != nil {
-			return err
-		}
-		done = end + 1
 	}
-	return nil
-}
-
-func (s *scanner) test(line []byte) error {
-	h, ok := s.match(line)
-	if !ok {
-		return nil
-	}
-	h.line = s.line
-	return s.visit(h)
-}
-
-func (s *scanner) mayMatch(text []byte) bool {
-	s.candidates.reset(s.probes, text)
-	return s.candidates.next(0) < len(text)
-}
-
-func (s *scanner) extendLine(text []byte) {
-	if !s.tooLong && len(s.open)+len(text) <= s.maxLine {
-		s.open = append(s.open, text...)
-		return
-	}
-	s.suspect = s.suspect || s.mayMatch(s.open) || s.mayMatch(text)
-	s.open, s.tooLong = s.open[:0], true
-}
-
-func (s *scanner) endLine(ctx context.Context) (err error) {
-	if s.suspect {
-		err = s.testLong(ctx)
-	} else if s.mayMatch(s.open) {
-		err = s.test(s.open)
-	}
-	s.line++
-	s.open, s.tooLong, s.suspect = s.open[:0], false, false
-	return err
+	return io.NewSectionReader(body, start, end-start), err
 }

@@ -57,7 +57,7 @@ func randomLog(random *rand.Rand, lines int) []byte {
 }
 
 // randomPattern also returns a plain way to match it.
-func randomPattern(random *rand.Rand) (*Pattern, *regexp.Regexp) {
+func randomPattern(random *rand.Rand) (*logtext.Pattern, *regexp.Regexp) {
 	for {
 		text, isRegex := randomWords(random, 3), random.IntN(3) == 0
 		plain := regexp.QuoteMeta(text)
@@ -88,8 +88,8 @@ func TestScanAgreesWithNaiveSearchHoweverTextIsCut(t *testing.T) {
 	for range 1500 {
 		log := randomLog(random, 12)
 		pattern, plain := randomPattern(random)
-		s := newScanner(pattern)
-		s.maxLine = []int{1, 40, maxLineBytes, maxLineBytes}[random.IntN(4)]
+		s := logtext.NewScanner(pattern)
+		s.MaxLine = []int64{1, 40, s.MaxLine, s.MaxLine}[random.IntN(4)]
 		piece := providers.Piece{FirstLine: 1, Scan: func(_ bool, visit func([]byte) error) error {
 			for chunk := range slices.Chunk(log, 1+random.IntN(300)) {
 				if err := visit(chunk); err != nil {
@@ -100,7 +100,7 @@ func TestScanAgreesWithNaiveSearchHoweverTextIsCut(t *testing.T) {
 		}}
 		var got []int64
 		body := must(testenv.Source{"log": {Data: log}}.Open(t.Context(), "log"))
-		err := s.scan(t.Context(), body, piece, false, func(h hit) error { got = append(got, h.line); return nil })
+		err := s.Scan(t.Context(), textOf(body, piece, false), func(h logtext.Hit) error { got = append(got, h.Line); return nil })
 		if want := naive(log, plain); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%q in %q: lines %v (%v), want %v", plain, log, got, err, want)
 		}
@@ -151,7 +151,7 @@ func TestStoredLogsAgreeWithNaiveSearch(t *testing.T) {
 	}
 }
 
-func requestOf(snap *snapshot.Snapshot, pattern *Pattern) Request {
+func requestOf(snap *snapshot.Snapshot, pattern *logtext.Pattern) Request {
 	return Request{Providers: all.At(all.Sites{}), Evidence: providers.Evidence{Held: snap, Catalog: snap}, Pattern: pattern}
 }
 
@@ -177,7 +177,7 @@ func TestTimestampsAreReadOnlyForPatternsThatCanStartInOne(t *testing.T) {
 		"timeout": false, "error CS0103": false, "404 not found": false, `^##\[error\]`: false, `\d+ failed`: false,
 		"404": true, " error": true, "z error": true, `.*error`: true, `x?`: true, `T03:`: true,
 	} {
-		if got := must(Compile(text, true)).timestamps; got != want {
+		if got := must(Compile(text, true)).NeedsTimestamps(); got != want {
 			t.Errorf("%q needs timestamps: %t", text, got)
 		}
 	}

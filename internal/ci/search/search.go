@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -20,7 +21,7 @@ type Request struct {
 	Providers providers.Set
 	// Evidence is searched as far as it is held.
 	Evidence providers.Evidence
-	Pattern  *Pattern
+	Pattern  *logtext.Pattern
 	Filter   Filter
 	// Progress, if set, is told of the bytes scanned, by one goroutine at a time.
 	Progress func(done, total int64)
@@ -131,7 +132,7 @@ func (r *Result) count(ctx context.Context, builds []*Build) error {
 
 func (r *Result) countBesideLogs(build *Build, submit func(task)) {
 	miss := r.corpus.missOf(build)
-	submit(func(ctx context.Context, _ *scanner) error {
+	submit(func(ctx context.Context, _ *logtext.Scanner) error {
 		absent, err := build.index.Absent(ctx, build.held, miss)
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -142,11 +143,11 @@ func (r *Result) countBesideLogs(build *Build, submit func(task)) {
 	})
 	for _, d := range build.documents {
 		if d.class.Is(providers.RolePartial) && d.key != d.content.key {
-			submit(func(ctx context.Context, _ *scanner) error { return d.findShortfall(ctx, r.corpus.source) })
+			submit(func(ctx context.Context, _ *logtext.Scanner) error { return d.findShortfall(ctx, r.corpus.source) })
 		}
 		if d.tests != nil {
-			submit(func(ctx context.Context, s *scanner) error {
-				return d.tests.walk(ctx, s, func(hit, Match) error { d.matches++; return nil }, miss)
+			submit(func(ctx context.Context, s *logtext.Scanner) error {
+				return d.tests.walk(ctx, s, func(logtext.Hit, Match) error { d.matches++; return nil }, miss)
 			})
 		}
 	}
@@ -163,7 +164,7 @@ func (r *Result) dropRepeats(ctx context.Context, builds []*Build) error {
 				}
 			}
 			if logs > 1 {
-				submit(func(ctx context.Context, _ *scanner) error { return r.corpus.name(ctx, build) })
+				submit(func(ctx context.Context, _ *logtext.Scanner) error { return r.corpus.name(ctx, build) })
 			}
 		}
 		return nil
@@ -175,7 +176,7 @@ func (r *Result) dropRepeats(ctx context.Context, builds []*Build) error {
 		for _, build := range builds {
 			for _, d := range build.documents {
 				if d.mayRepeat() {
-					submit(func(ctx context.Context, s *scanner) error { return r.recount(ctx, s, d) })
+					submit(func(ctx context.Context, s *logtext.Scanner) error { return r.recount(ctx, s, d) })
 				}
 			}
 		}
@@ -183,9 +184,9 @@ func (r *Result) dropRepeats(ctx context.Context, builds []*Build) error {
 	})
 }
 
-func (r *Result) recount(ctx context.Context, s *scanner, d *document) error {
+func (r *Result) recount(ctx context.Context, s *logtext.Scanner, d *document) error {
 	d.matches = 0
-	overflowed, err := d.walkUnrepeated(ctx, r.corpus.source, s, func(hit) error { d.matches++; return nil })
+	overflowed, err := d.walkUnrepeated(ctx, r.corpus.source, s, func(logtext.Hit) error { d.matches++; return nil })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.MayRepeat = r.MayRepeat || overflowed

@@ -1,9 +1,10 @@
 package search
 
 import (
-	"bytes"
 	"context"
+	"strings"
 
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -15,7 +16,7 @@ type testRun struct {
 }
 
 // walk visits the matching lines of each failure's name, message and stack trace, and of its failed parts'.
-func (t *testRun) walk(ctx context.Context, s *scanner, visit func(hit, Match) error, miss func(error) error) error {
+func (t *testRun) walk(ctx context.Context, s *logtext.Scanner, visit func(logtext.Hit, Match) error, miss func(error) error) error {
 	t.failures = 0
 	return t.Failures(ctx, func(name string, parts []providers.TestText) error {
 		t.failures++
@@ -23,7 +24,7 @@ func (t *testRun) walk(ctx context.Context, s *scanner, visit func(hit, Match) e
 			at := Match{Name: name, IDs: part.IDs}
 			for _, field := range [][2]string{{"name", part.Name}, {"errorMessage", part.Message}, {"stackTrace", part.Stack}} {
 				at.Field = field[0]
-				if err := s.scanText(field[1], func(h hit) error { return visit(h, at) }); err != nil {
+				if err := s.Scan(ctx, fieldText(field[1]), func(h logtext.Hit) error { return visit(h, at) }); err != nil {
 					return err
 				}
 			}
@@ -32,11 +33,12 @@ func (t *testRun) walk(ctx context.Context, s *scanner, visit func(hit, Match) e
 	}, miss)
 }
 
-func (s *scanner) scanText(text string, visit func(hit) error) error {
-	if text == "" {
-		return nil
-	}
-	s.line, s.visit = 1, visit
-	s.open = append(bytes.TrimSuffix(append(s.open[:0], text...), []byte{'\n'}), '\n')
-	return s.lines(s.open)
+// fieldText ends in a line feed, so that no line of it is left open and read again.
+func fieldText(text string) logtext.Text {
+	return logtext.Text{FirstLine: 1, Chunks: func(visit func([]byte) error) error {
+		if text == "" {
+			return nil
+		}
+		return visit([]byte(strings.TrimSuffix(text, "\n") + "\n"))
+	}}
 }

@@ -2,6 +2,7 @@ package logtext
 
 import (
 	"bytes"
+	"io"
 	"strings"
 )
 
@@ -14,13 +15,18 @@ const (
 	maxSequence = 2048
 )
 
-// stripper drops ANSI sequences and byte order marks from text that arrives in pieces.
-type stripper struct {
-	held []byte // the end of the last piece, which may be the start of something to drop
+// Stripper drops ANSI sequences and byte order marks from text that arrives in pieces. The zero value is ready.
+type Stripper struct {
+	// keeps turns the dropping off.
+	keeps bool
+	held  []byte // the end of the last piece, which may be the start of something to drop
 }
 
-// append adds to dst what is visible of text. The last piece must be marked final.
-func (s *stripper) append(dst, text []byte, final bool) []byte {
+// Append adds to dst what is visible of text. The last piece must be marked final.
+func (s *Stripper) Append(dst, text []byte, final bool) []byte {
+	if s.keeps {
+		return append(dst, text...)
+	}
 	if len(s.held) > 0 {
 		s.held = append(s.held, text...)
 		text = s.held
@@ -42,7 +48,7 @@ func (s *stripper) append(dst, text []byte, final bool) []byte {
 		if at += plain; at >= decided {
 			break
 		}
-		size := sequenceSize(text[at:min(len(text), at+maxSequence)])
+		size := sequenceSize(text[at:])
 		if size == 0 {
 			dst, size = append(dst, esc), 1
 		}
@@ -63,6 +69,7 @@ func appendWithoutBOM(dst, text []byte) []byte {
 
 // sequenceSize measures the ANSI sequence at the start of text, which is an ESC. It is 0 if there is no whole one.
 func sequenceSize(text []byte) int {
+	text = text[:min(len(text), maxSequence)]
 	switch {
 	case len(text) < 2:
 		return 0
@@ -103,3 +110,23 @@ func stringSequenceSize(text []byte) int {
 	}
 	return 0
 }
+
+// visibleText reads text without its ANSI sequences and byte order marks.
+type visibleText struct {
+	src      io.Reader
+	stripper Stripper
+	buffer   []byte
+	text     []byte
+	err      error // why src has no more, io.EOF included
+}
+
+// growTo reads on until the text has size bytes or has ended.
+func (v *visibleText) growTo(size int) {
+	for len(v.text) < size && v.err == nil {
+		var n int
+		n, v.err = v.src.Read(v.buffer)
+		v.text = v.stripper.Append(v.text, v.buffer[:n], v.err != nil)
+	}
+}
+
+func (v *visibleText) drop(n int) { v.text = v.text[:copy(v.text, v.text[n:])] }

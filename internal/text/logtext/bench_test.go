@@ -49,7 +49,7 @@ func BenchmarkSearchHugeLog(b *testing.B) {
 			b.SetBytes(size)
 			b.ReportAllocs()
 			for b.Loop() {
-				if result, err := s.Search(b.Context(), open()); err != nil || len(result.Matches) != 1 {
+				if result, err := searchFrom(b.Context(), s, open); err != nil || len(result.Matches) != 1 {
 					b.Fatalf("%d matches, %v", len(result.Matches), err)
 				}
 			}

@@ -1,7 +1,6 @@
 package logtext
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"unicode"
@@ -14,30 +13,27 @@ func Clean(text string) string {
 	if plainPrefix(text) == len(text) {
 		return text
 	}
-	var s stripper
-	return string(appendEscaped(nil, s.append(nil, []byte(text), true)))
+	var s Stripper
+	return string(appendEscaped(nil, s.Append(nil, []byte(text), true)))
 }
 
 // CleanTo writes to dst what Clean makes of src, in bounded memory.
 func CleanTo(dst io.Writer, src io.Reader) error {
-	in := newSplitter(src, blockSize)
-	var s stripper
-	var visible, out []byte
+	in := visibleText{src: src, buffer: make([]byte, blockSize)}
+	var out []byte
 	for in.err == nil {
-		in.fill()
-		final := in.err != nil
-		visible = s.append(visible, in.take(len(in.unread)), final)
-		whole := len(visible)
-		if !final {
-			whole = wholeRunes(visible)
+		in.growTo(blockSize)
+		whole := len(in.text)
+		if in.err == nil {
+			whole = wholeRunes(in.text)
 		}
-		out = appendEscaped(out[:0], visible[:whole])
-		visible = visible[:copy(visible, visible[whole:])]
+		out = appendEscaped(out[:0], in.text[:whole])
+		in.drop(whole)
 		if _, err := dst.Write(out); err != nil {
 			return err
 		}
 	}
-	return in.failure()
+	return unlessEOF(in.err)
 }
 
 // plainPrefix counts the leading bytes that are printable ASCII, tabs or line breaks.
@@ -78,9 +74,4 @@ func wholeRunes(text []byte) int {
 		}
 	}
 	return len(text)
-}
-
-// hasHidden reports whether a stripper might drop anything from text.
-func hasHidden(text []byte) bool {
-	return bytes.IndexByte(text, esc) >= 0 || bytes.Contains(text, []byte(bom))
 }

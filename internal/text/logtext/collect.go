@@ -1,6 +1,9 @@
 package logtext
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"unicode/utf8"
+)
 
 const (
 	clippedBefore = "[clipped]…"
@@ -16,6 +19,7 @@ const (
 // collector turns the lines of a search into matches with their context.
 type collector struct {
 	query   Query
+	scanner *Scanner
 	lines   int64
 	matches []Match
 	open    int // matches[open:] still lack some of the lines after them
@@ -36,8 +40,10 @@ func (l *recentLine) show() string {
 	return l.shown
 }
 
-func newCollector(q Query) *collector {
-	return &collector{query: q, matches: []Match{}, recent: make([]recentLine, q.ContextLines)}
+func newCollector(q Query, scanner *Scanner) *collector {
+	c := &collector{query: q, scanner: scanner, matches: []Match{}, recent: make([]recentLine, q.ContextLines)}
+	scanner.pass, scanner.idle = c.pass, c.full()
+	return c
 }
 
 func (c *collector) full() bool {
@@ -50,13 +56,30 @@ func (c *collector) slot(lineNumber int64) *recentLine {
 	return &c.recent[lineNumber%int64(len(c.recent))]
 }
 
+// pass records lines that do not match. Only those that may be context are split off.
+func (c *collector) pass(text []byte) {
+	for line := range bytes.Lines(text) {
+		if !c.wantsContext() {
+			break
+		}
+		c.add(line)
+		text = text[len(line):]
+	}
+	// One line at least is split off, because the last may lack a break to be counted by.
+	tail := lastLines(text, max(1, len(c.recent)))
+	c.lines += int64(bytes.Count(text[:tail], lineFeed))
+	for line := range bytes.Lines(text[tail:]) {
+		c.add(line)
+	}
+}
+
 // add records the next line.
 func (c *collector) add(line []byte) {
 	c.lines++
 	if len(c.recent) == 0 {
 		return
 	}
-	slot := c.slot(c.lines)
+	slot, line := c.slot(c.lines), c.scanner.visible(line)
 	*slot = recentLine{head: append(slot.head[:0], line[:min(len(line), shownBytes)]...)}
 	for i := c.open; i < len(c.matches); i++ {
 		c.addContext(&c.matches[i], slot.show())
@@ -66,8 +89,13 @@ func (c *collector) add(line []byte) {
 	}
 }
 
-// addMatch records the next line as a match that is to be shown as given.
-func (c *collector) addMatch(line []byte, shown string) {
+// addMatch records the next line as a match.
+func (c *collector) addMatch(h Hit) error {
+	var at int
+	if len(h.Matched) > MaxShownRunes {
+		at, _ = h.Span()
+	}
+	shown := excerpt(h.Matched, at, h.Cut)
 	m := Match{LineNumber: c.lines + 1, Line: shown}
 	c.size += len(shown)
 	if len(c.recent) > 0 {
@@ -76,8 +104,10 @@ func (c *collector) addMatch(line []byte, shown string) {
 		}
 		c.addContext(&m, shown)
 	}
-	c.add(line)
+	c.add(h.stored)
 	c.matches = append(c.matches, m)
+	c.scanner.idle = c.full()
+	return nil
 }
 
 func (c *collector) addContext(m *Match, shown string) {
@@ -93,11 +123,11 @@ func (c *collector) result() Result {
 	return Result{Matches: c.matches, TotalLines: c.lines, Truncated: c.full() && last < c.lines}
 }
 
-// excerpt shows up to MaxShownRunes of text around the rune numbered at. midLine says that text does not start its line.
+// excerpt shows up to MaxShownRunes of text around an offset. midLine says that text does not start its line.
 func excerpt(text []byte, at int, midLine bool) string {
 	start, end := 0, len(text)
 	if len(text) > MaxShownRunes {
-		start = skipRunes(text, min(at-leadRunes, utf8.RuneCount(text)-MaxShownRunes))
+		start = skipRunes(text, min(utf8.RuneCount(text[:at])-leadRunes, utf8.RuneCount(text)-MaxShownRunes))
 		end = start + skipRunes(text[start:], MaxShownRunes)
 	}
 	shown := Clean(string(text[start:end]))

@@ -1,6 +1,7 @@
 package logtext
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"iter"
@@ -17,58 +18,65 @@ func Lines(r io.Reader, maxLineBytes int) iter.Seq2[[]byte, error] {
 	if maxLineBytes <= 0 {
 		maxLineBytes = blockSize
 	}
+	return linesOf(bufio.NewReaderSize(r, blockSize), maxLineBytes)
+}
+
+func linesOf(in *bufio.Reader, maxBytes int) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		newSplitter(r, blockSize).lines(maxLineBytes, yield)
-	}
-}
-
-// splitter reads text as blocks of whole lines, and a line that fits no block as pieces.
-type splitter struct {
-	src    io.Reader
-	buf    []byte
-	unread []byte
-	err    error // why src has no more, io.EOF included
-	// returns counts the CRs that piece holds back, since they may prove to end the line.
-	returns int
-}
-
-func newSplitter(src io.Reader, size int) *splitter {
-	return &splitter{src: src, buf: make([]byte, size)}
-}
-
-func (s *splitter) lines(maxBytes int, yield func([]byte, error) bool) {
-	var long []byte
-	for !s.done() {
-		block, isLong := s.block()
-		if isLong {
-			long = s.appendLongLine(long[:0], maxBytes)
-			if !yield(cutBytes(long, maxBytes), nil) {
+		var long openLine
+		for {
+			text, err := in.ReadSlice('\n')
+			line := trimBreak(text)
+			isFull := err == bufio.ErrBufferFull //nolint:errorlint // ReadSlice returns it unwrapped.
+			if isFull || long.fullSize > 0 {
+				long.extend(text, maxBytes+1)
+				if isFull {
+					continue
+				}
+				text, line = long.head, long.text()
+				long.reset()
+			}
+			if len(text) > 0 && !yield(cutBytes(line, maxBytes), nil) {
 				return
 			}
-		}
-		for len(block) > 0 {
-			var line []byte
-			line, block = cutLine(block)
-			if !yield(cutBytes(line, maxBytes), nil) {
+			if err != nil {
+				if unlessEOF(err) != nil {
+					yield(nil, err)
+				}
 				return
 			}
 		}
 	}
-	if err := s.failure(); err != nil {
-		yield(nil, err)
-	}
 }
 
-// appendLongLine reads a long line to its end, keeping no more than one piece past maxBytes.
-func (s *splitter) appendLongLine(line []byte, maxBytes int) []byte {
-	for last := false; !last; {
-		var piece []byte
-		if piece, last = s.piece(); len(line) <= maxBytes {
-			line = append(line, piece...)
-		}
-	}
-	return line
+// openLine gathers a line that arrives in pieces, and keeps only its head.
+type openLine struct {
+	head []byte
+	// size is without the line break, and fullSize with it.
+	size, fullSize int64
 }
+
+func (l *openLine) reset() { *l = openLine{head: l.head[:0]} }
+
+func (l *openLine) extend(piece []byte, maxHead int) {
+	if n := len(trimBreak(piece)); n > 0 {
+		l.size = l.fullSize + int64(n)
+	}
+	l.fullSize += int64(len(piece))
+	l.head = append(l.head, piece[:min(len(piece), maxHead-len(l.head))]...)
+}
+
+// text is the head without the line break.
+func (l *openLine) text() []byte { return l.head[:min(int64(len(l.head)), l.size)] }
+
+func unlessEOF(err error) error {
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end of the input.
+		return nil
+	}
+	return err
+}
+
+func trimBreak(line []byte) []byte { return bytes.TrimRight(bytes.TrimSuffix(line, lineFeed), "\r") }
 
 func cutBytes(line []byte, maxBytes int) []byte {
 	if len(line) > maxBytes {
@@ -77,66 +85,7 @@ func cutBytes(line []byte, maxBytes int) []byte {
 	return line[:len(line):len(line)]
 }
 
-func (s *splitter) done() bool { return s.err != nil && len(s.unread) == 0 }
-
-func (s *splitter) failure() error {
-	if s.err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end of the input.
-		return nil
-	}
-	return s.err
-}
-
-func (s *splitter) fill() {
-	n := copy(s.buf, s.unread)
-	for n < len(s.buf) && s.err == nil {
-		var read int
-		read, s.err = s.src.Read(s.buf[n:])
-		n += read
-	}
-	s.unread = s.buf[:n]
-}
-
-func (s *splitter) take(n int) []byte {
-	taken := s.unread[:n]
-	s.unread = s.unread[n:]
-	return taken
-}
-
-// block returns the next whole lines, or reports that the next line is long and must be read with piece.
-func (s *splitter) block() (lines []byte, long bool) {
-	s.fill()
-	if s.err != nil {
-		return s.take(len(s.unread)), false
-	}
-	end := bytes.LastIndexByte(s.unread, '\n') + 1
-	return s.take(end), end == 0
-}
-
-// piece returns more of the current line, and whether that ends it.
-func (s *splitter) piece() (text []byte, last bool) {
-	s.fill()
-	whole, rest, ended := bytes.Cut(s.unread, lineFeed)
-	text = bytes.TrimRight(whole, "\r")
-	if len(text) > 0 && s.returns > 0 {
-		inside := min(s.returns, len(s.buf))
-		s.returns -= inside
-		return bytes.Repeat([]byte("\r"), inside), false
-	}
-	s.unread, s.returns = rest, s.returns+len(whole)-len(text)
-	last = ended || s.err != nil
-	if last {
-		s.returns = 0
-	}
-	return text, last
-}
-
 var lineFeed = []byte("\n")
-
-// cutLine splits text around its first line break.
-func cutLine(text []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(text, lineFeed)
-	return bytes.TrimRight(line, "\r"), rest
-}
 
 // lastLines returns the offset at which the last n lines of text start.
 func lastLines(text []byte, n int) int {

@@ -2,81 +2,180 @@ package logtext
 
 import (
 	"bytes"
-	"unicode/utf8"
+	"context"
+	"io"
+	"regexp"
 )
 
-// scan is the state of one search.
-type scan struct {
-	*Searcher
-	in       *splitter
-	found    *collector
-	stripped []byte
-	folded   []byte
+// maxHeldLine is the longest line that is put together in memory. A longer one is read again, as a stream.
+const maxHeldLine = 1 << 20
+
+// Text is whole lines to be scanned.
+type Text struct {
+	FirstLine int64
+	// Chunks passes on all of the text, cut anywhere.
+	Chunks func(visit func([]byte) error) error
+	// Reread gives a line again, without its line break. The offset and size are those that it had in the chunks.
+	Reread func(line, offset, size int64) (io.Reader, error)
 }
 
-// block searches whole lines. Most blocks hold no match, and of those only the lines that may be context are split off.
-func (s *scan) block(text []byte) {
-	if !s.found.full() && s.mayMatch(s.visible(text)) {
-		for len(text) > 0 && !s.found.full() {
-			text = s.line(text, true)
+// Hit is a matching line. Its bytes are valid until the next is found.
+type Hit struct {
+	Line int64
+	// Text is the line as it is shown but for any timestamps that the pattern skips, and Matched the same with them if
+	// only they made it match. Of a very long line both are the part around the match.
+	Text, Matched []byte
+	// Cut says that the line began before Matched.
+	Cut bool
+
+	stored, whole []byte
+	regex         *regexp.Regexp
+	span          []int
+}
+
+// Span returns where the first match lies in Matched.
+func (h Hit) Span() (start, end int) {
+	if h.span == nil {
+		h.span = h.regex.FindIndex(h.Matched)
+	}
+	return h.span[0], h.span[1]
+}
+
+// Scanner finds the matching lines of one text after another. It is not safe for concurrent use.
+type Scanner struct {
+	*Pattern
+	// MaxLine is the size past which a line is read again. Only tests lower it.
+	MaxLine int64
+
+	candidates       candidates
+	stripped, folded []byte
+	// pass is given the lines that do not match, and all of them once the scanner is idle.
+	pass func(lines []byte)
+	idle bool
+
+	text  Text
+	visit func(Hit) error
+	// line is the number of the next line to end, and offset where it starts.
+	line, offset int64
+	// open is a line that the last chunk left unfinished, and suspect says that it may match.
+	open    openLine
+	suspect bool
+}
+
+// NewScanner returns a scanner of a pattern.
+func NewScanner(pattern *Pattern) *Scanner {
+	return &Scanner{Pattern: pattern, MaxLine: maxHeldLine, pass: func([]byte) {}}
+}
+
+// Scan visits a text's matching lines in order.
+func (s *Scanner) Scan(ctx context.Context, text Text, visit func(Hit) error) error {
+	s.text, s.visit, s.line, s.offset, s.suspect = text, visit, text.FirstLine, 0, false
+	s.open.reset()
+	err := text.Chunks(func(chunk []byte) error { return s.chunk(ctx, chunk) })
+	if err == nil && s.open.fullSize > 0 {
+		err = s.endLine(ctx)
+	}
+	return err
+}
+
+func (s *Scanner) chunk(ctx context.Context, text []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if end := bytes.IndexByte(text, '\n') + 1; end > 0 && s.open.fullSize > 0 {
+		s.extendLine(text[:end])
+		if err := s.endLine(ctx); err != nil {
+			return err
+		}
+		text = text[end:]
+	}
+	whole := bytes.LastIndexByte(text, '\n') + 1
+	err := s.lines(text[:whole])
+	s.offset += int64(whole)
+	s.extendLine(text[whole:])
+	return err
+}
+
+// lines splits off only the lines that a probe points at. text is empty or ends in a line feed.
+func (s *Scanner) lines(text []byte) error {
+	s.candidates.reset(s.probes, text)
+	for done := 0; done < len(text); s.line++ {
+		at := len(text)
+		if !s.idle {
+			at = s.candidates.next(done)
+		}
+		start := done + bytes.LastIndexByte(text[done:at], '\n') + 1
+		s.pass(text[done:start])
+		s.line += int64(bytes.Count(text[done:start], lineFeed))
+		if start == len(text) {
+			break
+		}
+		done = at + bytes.IndexByte(text[at:], '\n') + 1
+		if err := s.test(text[start:done]); err != nil {
+			return err
 		}
 	}
-	for len(text) > 0 && s.found.wantsContext() {
-		text = s.line(text, false)
-	}
-	// One line at least is split off, because the last may lack a break to be counted by.
-	tail := lastLines(text, max(1, s.query.ContextLines))
-	s.found.lines += int64(bytes.Count(text[:tail], lineFeed))
-	for text = text[tail:]; len(text) > 0; {
-		text = s.line(text, false)
-	}
+	return nil
 }
 
-// line records the first line of text and returns the rest.
-func (s *scan) line(text []byte, search bool) []byte {
-	line, rest := cutLine(text)
-	line = s.visible(line)
-	if search {
-		if at, ok := s.locate(line); ok {
-			s.found.addMatch(line, excerpt(line, at, false))
-			return rest
-		}
-	}
-	s.found.add(line)
-	return rest
+func (s *Scanner) extendLine(piece []byte) {
+	s.open.extend(piece, maxHeldLine)
+	s.candidates.reset(s.probes, piece)
+	s.suspect = s.suspect || s.candidates.next(0) < len(piece)
 }
 
-// visible returns the text that patterns are matched against. It is valid until the next call.
-func (s *scan) visible(text []byte) []byte {
-	if s.raw || !hasHidden(text) {
-		return text
+func (s *Scanner) endLine(ctx context.Context) (err error) {
+	switch {
+	case s.idle || !s.suspect:
+		s.pass(s.open.head)
+	case s.open.fullSize > s.MaxLine:
+		err = s.testLong(ctx)
+	default:
+		err = s.test(s.open.head)
 	}
-	var whole stripper
-	s.stripped = whole.append(s.stripped[:0], text, true)
+	s.line, s.offset, s.suspect = s.line+1, s.offset+s.open.fullSize, false
+	s.open.reset()
+	return err
+}
+
+func (s *Scanner) test(line []byte) error {
+	whole := s.visible(line)
+	text := whole
+	for s.stamped && startsWithStamp(text) {
+		text = text[len(stampShape):]
+	}
+	h := Hit{Line: s.line, Text: text, Matched: text, stored: line, whole: whole, regex: s.regex}
+	if s.holds(text) {
+		return s.visit(h)
+	}
+	if s.startsInStamp && len(text) < len(whole) && s.holds(whole) {
+		h.Matched = whole
+		return s.visit(h)
+	}
+	s.pass(line)
+	return nil
+}
+
+// visible returns a line as patterns are matched against it. It is valid until the next call.
+func (s *Scanner) visible(line []byte) []byte {
+	line = trimBreak(line)
+	if bytes.IndexByte(line, esc) < 0 && bytes.IndexByte(line, bom[0]) < 0 {
+		return line
+	}
+	stripper := Stripper{keeps: s.raw}
+	s.stripped = stripper.Append(s.stripped[:0], line, true)
 	return s.stripped
 }
 
-func (s *scan) mayMatch(text []byte) bool {
-	if len(s.literals.folded) == 0 {
-		return true
+func (s *Scanner) holds(text []byte) bool {
+	if s.literal == nil {
+		return s.regex.Match(text)
 	}
-	s.folded = s.literals.fold(s.folded, text)
-	return s.literals.index(s.folded) >= 0
-}
-
-// locate returns how many runes precede the first match in line. For a line that is shown whole it may return 0.
-func (s *scan) locate(line []byte) (runes int, ok bool) {
-	switch {
-	case !s.mayMatch(line):
-		return 0, false
-	case s.regex == nil: // Folding changes the size of some runes, but not their number.
-		return utf8.RuneCount(s.folded[:s.literals.index(s.folded)]), true
-	case len(line) <= MaxShownRunes:
-		return 0, s.regex.Match(line)
+	// The padding lets the last bytes be raised with a whole word.
+	s.folded = append(append(s.folded[:0], text...), make([]byte, 7)...)
+	if upperASCII(s.folded) {
+		s.folded = appendFolded(s.folded[:0], text)
+		return bytes.Contains(s.folded, s.literal)
 	}
-	span := s.regex.FindIndex(line)
-	if span == nil {
-		return 0, false
-	}
-	return utf8.RuneCount(line[:span[0]]), true
+	return bytes.Contains(s.folded[:len(text)], s.literal)
 }

@@ -2,18 +2,13 @@ package logtext
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"regexp/syntax"
 	"strings"
-	"unicode/utf8"
 )
 
 // Limits of a search.
 const (
-	MaxPatternBytes = 4096
 	MaxContextLines = 500
 	MaxMatchLimit   = 100_000
 	// MaxShownRunes is the length past which a line is shown clipped.
@@ -49,49 +44,28 @@ type Match struct {
 
 // Searcher is a compiled Query. It is safe for concurrent use.
 type Searcher struct {
-	query     Query
-	regex     *regexp.Regexp // nil for a substring
-	literals  literals       // every match holds one of these; empty if nothing is known
-	raw       bool
-	blockSize int
+	query   Query
+	pattern *Pattern
+	// blockSize and maxLine are lower in tests.
+	blockSize, maxLine int64
 }
 
 // Compile checks q and prepares it for searching.
 func Compile(q Query) (*Searcher, error) {
-	if err := q.validate(); err != nil {
-		return nil, err
-	}
-	s := &Searcher{query: q, raw: strings.ContainsRune(q.Pattern, esc), blockSize: blockSize}
-	if !q.Regex {
-		s.literals = newLiterals([]string{q.Pattern})
-		return s, nil
-	}
-	tree, err := syntax.Parse(q.Pattern, syntax.Perl|syntax.FoldCase)
-	if err == nil {
-		s.regex, err = regexp.Compile("(?i)" + q.Pattern)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; use RE2 syntax (no lookaround or backreferences), or search without regex", err)
-	}
-	s.raw = s.raw || strings.Contains(strings.ToLower(q.Pattern), `\x1b`)
-	s.literals = newLiterals(requiredLiterals(tree))
-	return s, nil
-}
-
-func (q Query) validate() error {
+	pattern, _, err := compilePattern(q.Pattern, q.Regex)
 	switch {
-	case strings.TrimSpace(q.Pattern) == "":
-		return errors.New("pattern is blank; give the text to search for")
-	case len(q.Pattern) > MaxPatternBytes:
-		return fmt.Errorf("pattern has %d bytes; shorten it to at most %d", len(q.Pattern), MaxPatternBytes)
-	case !utf8.ValidString(q.Pattern):
-		return errors.New("pattern is not valid UTF-8; search for the readable part of it")
+	case err != nil:
+		return nil, err
 	case q.ContextLines < 0 || q.ContextLines > MaxContextLines:
-		return fmt.Errorf("contextLines is %d; it must be from 0 to %d", q.ContextLines, MaxContextLines)
+		return nil, fmt.Errorf("contextLines is %d; it must be from 0 to %d", q.ContextLines, MaxContextLines)
 	case q.MaxMatches <= 0 || q.MaxMatches > MaxMatchLimit:
-		return fmt.Errorf("maxMatches is %d; it must be from 1 to %d", q.MaxMatches, MaxMatchLimit)
+		return nil, fmt.Errorf("maxMatches is %d; it must be from 1 to %d", q.MaxMatches, MaxMatchLimit)
 	}
-	return nil
+	if strings.ContainsRune(q.Pattern, esc) || q.Regex && strings.Contains(strings.ToLower(q.Pattern), `\x1b`) {
+		// Probes look past ANSI sequences, so they would miss one.
+		pattern.raw, pattern.probes = true, nil
+	}
+	return &Searcher{query: q, pattern: pattern, blockSize: blockSize, maxLine: maxHeldLine}, nil
 }
 
 // WithMaxMatches returns a copy with another cap, for spreading one cap over several logs. With a cap of 0 or less a
@@ -102,21 +76,46 @@ func (s *Searcher) WithMaxMatches(n int) *Searcher {
 	return &capped
 }
 
-// Search reads r, which must be UTF-8 (see Decode), to its end. Errors of r and ctx are returned unchanged.
-func (s *Searcher) Search(ctx context.Context, r io.Reader) (Result, error) {
-	sc := scan{Searcher: s, in: newSplitter(r, s.blockSize), found: newCollector(s.query)}
-	for !sc.in.done() && ctx.Err() == nil {
-		if block, long := sc.in.block(); long {
-			sc.longLine(ctx)
-		} else {
-			sc.block(block)
+// Search reads a log to its end, through any filters. What comes out must be UTF-8 (see Decode). Errors of the log
+// and of ctx are returned unchanged.
+func (s *Searcher) Search(ctx context.Context, log *io.SectionReader, filters ...func(io.Reader) io.Reader) (Result, error) {
+	open := func() io.Reader {
+		var r io.Reader = io.NewSectionReader(log, 0, log.Size())
+		for _, filter := range filters {
+			r = filter(r)
+		}
+		return r
+	}
+	found := newCollector(s.query, NewScanner(s.pattern))
+	found.scanner.MaxLine = s.maxLine
+	text := Text{FirstLine: 1, Chunks: ChunksOf(open(), s.blockSize), Reread: rereader(open())}
+	if err := found.scanner.Scan(ctx, text, found.addMatch); err != nil {
+		return Result{}, err
+	}
+	return found.result(), nil
+}
+
+// ChunksOf makes the Chunks of a Text from a reader.
+func ChunksOf(r io.Reader, size int64) func(visit func([]byte) error) error {
+	return func(visit func([]byte) error) error {
+		for buffer := make([]byte, size); ; {
+			n, err := r.Read(buffer)
+			if err := visit(buffer[:n]); err != nil {
+				return err
+			}
+			if err != nil {
+				return unlessEOF(err)
+			}
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
+}
+
+// rereader follows a scan through a second reader of its text, which moves only when a line is wanted again.
+func rereader(r io.Reader) func(line, offset, size int64) (io.Reader, error) {
+	line, end := &io.LimitedReader{R: r}, int64(0)
+	return func(_, offset, size int64) (io.Reader, error) {
+		_, err := io.CopyN(io.Discard, r, line.N+offset-end)
+		line.N, end = size, offset+size
+		return line, err
 	}
-	if err := sc.in.failure(); err != nil {
-		return Result{}, err
-	}
-	return sc.found.result(), nil
 }

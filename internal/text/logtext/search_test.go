@@ -23,11 +23,15 @@ func compile(t testing.TB, q Query) *Searcher {
 
 func search(t testing.TB, s *Searcher, text string) Result {
 	t.Helper()
-	result, err := s.Search(t.Context(), strings.NewReader(text))
+	result, err := s.Search(t.Context(), io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return result
+}
+
+func searchFrom(ctx context.Context, s *Searcher, open func() io.Reader) (Result, error) {
+	return s.Search(ctx, io.NewSectionReader(nil, 0, 0), func(io.Reader) io.Reader { return open() })
 }
 
 var hidden = regexp.MustCompile("\x1b(\\[[0-?]*[ -/]*[@-~]|7|\\][^\a\x1b\r]*\a)|" + bom)
@@ -69,7 +73,7 @@ func TestSearchEqualsNaiveSearch(t *testing.T) {
 			q.Pattern = regexes[rng.IntN(len(regexes))]
 		}
 		s, text := compile(t, q), randomText(rng, 120)
-		s.blockSize = 2 + rng.IntN(100)
+		s.blockSize, s.maxLine = 2+rng.Int64N(100), 2+rng.Int64N(100)
 		if got, want := search(t, s, text), naiveSearch(q, text); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%+v in blocks of %d on %q:\n got %#v\nwant %#v", q, s.blockSize, text, got, want)
 		}
@@ -82,7 +86,7 @@ func TestLongLinesAreClippedAroundTheMatch(t *testing.T) {
 		before, after := rng.IntN(1<<rng.IntN(17)), rng.IntN(1<<rng.IntN(17))
 		line := strings.Repeat("ſ", before) + "Nee\x1b[0mdle" + strings.Repeat("😀", after)
 		s := compile(t, Query{Pattern: "needle", Regex: rng.IntN(2) == 0, ContextLines: 1, MaxMatches: 5})
-		s.blockSize = 1000 + rng.IntN(blockSize)
+		s.blockSize, s.maxLine = 1000+rng.Int64N(blockSize), 1000+rng.Int64N(blockSize)
 		result := search(t, s, strings.Repeat("x", 70_000)+"\r\n"+line+"\r\nlast")
 		if len(result.Matches) != 1 || result.TotalLines != 3 {
 			t.Fatalf("%d before, %d after: %d matches in %d lines", before, after, len(result.Matches), result.TotalLines)
@@ -101,7 +105,7 @@ func TestLongLinesAreClippedAroundTheMatch(t *testing.T) {
 }
 
 func TestRegexIsExactAcrossALongLine(t *testing.T) {
-	line := "start" + strings.Repeat("x", 3*blockSize) + "end"
+	line := "start" + strings.Repeat("x", maxHeldLine+blockSize) + "end"
 	for pattern, want := range map[string]int{`^start.*end$`: 1, `^x`: 0, `x$`: 0, `\bx`: 0} {
 		if got := search(t, compile(t, Query{Pattern: pattern, Regex: true, MaxMatches: 1}), line); len(got.Matches) != want {
 			t.Errorf("%s matched %d times", pattern, len(got.Matches))
@@ -163,11 +167,11 @@ func (e endlessLine) Read(p []byte) (int, error) {
 func TestSearchReturnsErrorsNotPartialResults(t *testing.T) {
 	for _, regex := range []bool{false, true} {
 		s := compile(t, Query{Pattern: "a", Regex: regex, MaxMatches: 1})
-		if _, err := s.Search(t.Context(), brokenReader("a\nb")); !errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := searchFrom(t.Context(), s, func() io.Reader { return brokenReader("a\nb") }); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("a failed read gave %v", err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
-		if _, err := s.Search(ctx, endlessLine{cancel}); !errors.Is(err, context.Canceled) {
+		if _, err := searchFrom(ctx, s, func() io.Reader { return endlessLine{cancel} }); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelling gave %v", err)
 		}
 	}

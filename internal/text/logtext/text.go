@@ -1,6 +1,7 @@
 // Package logtext splits, cleans and searches log text of any size in bounded memory.
 //
-// A line ends at CRLF, CR or LF, and a final line break starts no further line.
+// A line ends at a line feed, the carriage returns before which belong to the break, and a final line break
+// starts no further line.
 package logtext
 
 import (

@@ -1,6 +1,7 @@
 package logtext
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -69,7 +70,7 @@ func TestLinesEqualNaiveSplit(t *testing.T) {
 	for range 5000 {
 		text, limit := randomText(rng, 40), 1+rng.IntN(30)
 		var got, want []string
-		newSplitter(strings.NewReader(text), 2+rng.IntN(20)).lines(limit, func(line []byte, err error) bool {
+		linesOf(bufio.NewReaderSize(strings.NewReader(text), 16+rng.IntN(20)), limit)(func(line []byte, err error) bool {
 			got = append(got, string(line))
 			return err == nil
 		})

@@ -127,7 +127,7 @@ func (s *search) searchLog(ctx context.Context, job github.Job) (logtext.Result,
 		return logtext.Result{}, err
 	}
 	defer log.Close()
-	return s.searcher.WithMaxMatches(s.in.MaxMatches-s.matches).Search(ctx, tools.WithoutTimestamps(providers.NewReader(log)))
+	return s.searcher.WithMaxMatches(s.in.MaxMatches-s.matches).Search(ctx, providers.NewReader(log), tools.WithoutTimestamps)
 }
 
 func (s *search) show(job github.Job, result logtext.Result) {

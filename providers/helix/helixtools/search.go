@@ -1,7 +1,6 @@
 package helixtools
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -60,16 +59,15 @@ func Search(ctx context.Context, env *tools.Env, in SearchInput) (SearchOutput, 
 		return out, err
 	}
 	defer body.Close()
-	text := bufio.NewReaderSize(logtext.Decode(providers.NewReader(body)), binaryProbeBytes)
-	head, err := text.Peek(binaryProbeBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	head, err := io.ReadAll(io.LimitReader(logtext.Decode(providers.NewReader(body)), binaryProbeBytes))
+	if err != nil {
 		return out, err
 	}
 	// A console is searched whatever a test printed to it.
 	if out.FileName != "" && logtext.IsBinary(head) {
 		return out, fmt.Errorf("%.200q %w, which cannot be searched; helix_download saves it", out.FileName, ErrBinary)
 	}
-	result, err := searcher.Search(ctx, text)
+	result, err := searcher.Search(ctx, providers.NewReader(body), logtext.Decode)
 	out.TotalLines, out.MatchCount, out.Truncated = result.TotalLines, len(result.Matches), result.Truncated
 	for _, match := range result.Matches {
 		out.Matches = append(out.Matches, Match{LineNumber: match.LineNumber, Line: match.Line, Context: match.Context})

@@ -156,7 +156,7 @@ func (l *logReading) search(ctx context.Context, env *tools.Env) (LogOutput, err
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return LogOutput{}, err
 	}
-	found, err := searcher.Search(ctx, tools.WithoutTimestamps(io.NewSectionReader(l.body, start, end-start)))
+	found, err := searcher.Search(ctx, io.NewSectionReader(l.body, start, end-start), tools.WithoutTimestamps)
 	lines := []Line{}
 	for _, match := range page(found.Matches, 0, int(l.in.Limit)) {
 		lines = append(lines, Line{first + match.LineNumber - 1, match.Line})

@@ -1,4 +1,4 @@
-package search
+package logtext
 
 import (
 	"regexp/syntax"
@@ -20,8 +20,8 @@ func startsWithStamp(line []byte) bool {
 	return true
 }
 
-// time returns the line's timestamp, or zero if it has none.
-func (h hit) time() time.Time {
+// Time returns the line's timestamp, or zero if it has none.
+func (h Hit) Time() time.Time {
 	if !startsWithStamp(h.whole) {
 		return time.Time{}
 	}

@@ -1,4 +1,4 @@
-package search
+package logtext
 
 import (
 	"encoding/binary"
@@ -19,8 +19,8 @@ func skipWords(text []byte, a, b, c byte) (skipped int) {
 	}
 	for ; len(text) >= 10; text, skipped = text[8:], skipped+8 {
 		first, second, third := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[1:]), binary.LittleEndian.Uint64(text[2:])
-		last := equal(third|ones*caseBit, c) | equal(third, escape) | third
-		middle := equal(second|ones*caseBit, b)&last | equal(second, escape) | second
+		last := equal(third|ones*caseBit, c) | equal(third, esc) | third
+		middle := equal(second|ones*caseBit, b)&last | equal(second, esc) | second
 		if found := equal(first|ones*caseBit, a) & middle & highs; found != 0 {
 			return skipped + bits.TrailingZeros64(found)/8
 		}

@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package search
+package logtext
 
 func skipToTriple(text []byte, a, b, c byte) int { return skipWords(text, a, b, c) }

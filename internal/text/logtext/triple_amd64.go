@@ -1,4 +1,4 @@
-package search
+package logtext
 
 import "golang.org/x/sys/cpu"
 

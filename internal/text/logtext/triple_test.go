@@ -1,4 +1,4 @@
-package search
+package logtext
 
 import (
 	"math/rand/v2"
@@ -14,7 +14,7 @@ func TestSkippingStopsAtTheFirstTripleOrNearTheEnd(t *testing.T) {
 		for i := range text {
 			text[i] = alphabet[random.IntN(len(alphabet))]
 		}
-		odd := func(i int) bool { return text[i] == escape || text[i] >= 0x80 }
+		odd := func(i int) bool { return text[i] == esc || text[i] >= 0x80 }
 		is := func(i int, want byte) bool { return text[i]|caseBit == want }
 		starts := func(i int) bool { return is(i, 'a') && (odd(i+1) || is(i+1, 'b') && (odd(i+2) || is(i+2, 'c'))) }
 		want := 0

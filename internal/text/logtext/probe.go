@@ -1,4 +1,4 @@
-package search
+package logtext
 
 import (
 	"bytes"
@@ -7,16 +7,10 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/hlx/hlx/internal/text/logtext"
 )
 
-const (
-	escape        = 0x1b
-	byteOrderMark = "\ufeff"
-	// maxProbeRunes is enough to rule out nearly every line, and bounds the work at each byte.
-	maxProbeRunes = 16
-)
+// maxProbeRunes is enough to rule out nearly every line, and bounds the work at each byte.
+const maxProbeRunes = 16
 
 // probe finds where a literal may be in text as it is stored, so that no more than a few lines are stripped and
 // folded. It jumps to the literal's rarest part, and compares from there on.
@@ -28,7 +22,7 @@ type probe struct {
 }
 
 func probesFor(literal string) []probe {
-	folded := []rune(strings.Map(logtext.FoldRune, literal))
+	folded := []rune(strings.Map(foldRune, literal))
 	var best []rune
 	least := math.Inf(1)
 	for i := range folded {
@@ -102,7 +96,7 @@ func (p probe) next(text []byte, from int) int {
 // mayStart gives the benefit of the doubt to what it cannot read, and to the end of text.
 func (p probe) mayStart(text []byte) bool {
 	for _, want := range p.folded {
-		if text = afterSequences(text); len(text) == 0 || text[0] == escape {
+		if text = afterSequences(text); len(text) == 0 || text[0] == esc {
 			return true
 		}
 		r, size := rune(upper(text[0])), 1
@@ -110,7 +104,7 @@ func (p probe) mayStart(text []byte) bool {
 			if r, size = utf8.DecodeRune(text); r == utf8.RuneError || r == '\ufeff' {
 				return true
 			}
-			r = logtext.FoldRune(r)
+			r = foldRune(r)
 		}
 		if r != want {
 			return false
@@ -122,8 +116,8 @@ func (p probe) mayStart(text []byte) bool {
 
 // afterSequences skips only a few ANSI sequences, so that a line made of nothing else takes linear time.
 func afterSequences(text []byte) []byte {
-	for n := 0; n < 8 && len(text) > 0 && text[0] == escape; n++ {
-		text = text[logtext.SequenceSize(text):]
+	for n := 0; n < 8 && len(text) > 0 && text[0] == esc; n++ {
+		text = text[sequenceSize(text):]
 	}
 	return text
 }
