@@ -36,7 +36,7 @@ func addToBundle(archive *zip.Writer, dir, name string) error {
 	}
 	defer file.Close()
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
-	if header.SetMode(0o644); name == packName {
+	if header.SetMode(0o644); name == PackName {
 		header.Method = zip.Store
 	}
 	member, err := archive.CreateHeader(header)
@@ -132,5 +132,5 @@ func removeIdleCopies(dir string) {
 
 func isSound(dir string) bool {
 	header, err := readHeader(dir)
-	return err == nil && checkDigest(dir, indexName, header.Snapshot.Index) == nil && checkDigest(dir, packName, header.Snapshot.Pack) == nil
+	return err == nil && checkDigest(dir, IndexName, header.Snapshot.Index) == nil && checkDigest(dir, PackName, header.Snapshot.Pack) == nil
 }

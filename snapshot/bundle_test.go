@@ -82,10 +82,10 @@ func TestBadBundlesAreRefused(t *testing.T) {
 	t.Parallel()
 	dir := export(t, "s", sample(0))
 	files, packless := filesOf(t, dir, "", "/"), filesOf(t, dir, "", "/")
-	delete(packless, packName)
+	delete(packless, PackName)
 	whole := files.zip(t)
 	claim := func(size uint64, method uint16) *zip.FileHeader {
-		return &zip.FileHeader{Name: packName, UncompressedSize64: size, Method: method}
+		return &zip.FileHeader{Name: PackName, UncompressedSize64: size, Method: method}
 	}
 	var crowd []*zip.FileHeader
 	for i := range maxDirectoryBytes / 60_000 * 2 {
@@ -99,12 +99,12 @@ func TestBadBundlesAreRefused(t *testing.T) {
 	}{
 		{nil, CodeNotASnapshot, "cut short"},
 		{whole[:len(whole)-30], CodeNotASnapshot, "cut short"},
-		{packless.zip(t), CodeMissingFile, packName},
+		{packless.zip(t), CodeMissingFile, PackName},
 		{files.with(filesOf(t, dir, "second/", "/")).zip(t), CodeNotASnapshot, "holds 2 files"},
 		{members{"b.zip": members{"a.zip": whole}.zip(t)}.zip(t), CodeNotASnapshot, "holds 0 files"},
 		{packless.zip(t, claim(1<<62, zip.Store)), CodeNotASnapshot, "past the limit"},
 		{members{"s.zip": padded}.zip(t), CodeNotASnapshot, "past the limit"},
-		{packless.zip(t, claim(5, zip.Store)), CodeDamaged, packName},
+		{packless.zip(t, claim(5, zip.Store)), CodeDamaged, PackName},
 		{packless.zip(t, claim(5, 9)), CodeUnreadable, "unzip it yourself"},
 		{files.zip(t, crowd...), CodeNotASnapshot, "too many files"},
 	} {
@@ -139,7 +139,7 @@ func TestManyCanUnpackAndRepairOneBundleAtOnce(t *testing.T) {
 			})
 		}
 		openers.Wait()
-		copies, _ := filepath.Glob(filepath.Join(options.BundleDir, "*", indexName))
+		copies, _ := filepath.Glob(filepath.Join(options.BundleDir, "*", IndexName))
 		if len(copies) != 1 {
 			t.Fatal(copies)
 		}

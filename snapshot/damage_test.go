@@ -59,12 +59,12 @@ func TestAResealedIndexIsRefusedOrConsistent(t *testing.T) {
 		rounds = 60
 	}
 	dir := export(t, "s", evidence)
-	sound := load(t, dir, indexName)
+	sound := load(t, dir, IndexName)
 	for round := range rounds {
 		data := bytes.Clone(sound)
 		at := random.IntN(len(data)/pageSize)*pageSize + random.IntN(1<<(5+random.IntN(8)))
 		data[at] = []byte{data[at] ^ 1<<random.IntN(8), byte(random.IntN(len(data) / pageSize)), 0xff}[round%3]
-		save(t, dir, indexName, data)
+		save(t, dir, IndexName, data)
 		reseal(t, dir, nil)
 		valid := validate(t, dir).Valid
 		s, err := Open(dir, Options{})
@@ -101,22 +101,22 @@ func TestMalformedPageTreesAreRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := export(t, "s", sample(200))
-			data := load(t, dir, indexName)
+			data := load(t, dir, IndexName)
 			for page := range slices.Chunk(data, pageSize) {
 				if order.Uint16(page[8:]) == 1 {
 					spoil(page)
 				}
 			}
-			save(t, dir, indexName, data)
+			save(t, dir, IndexName, data)
 			reseal(t, dir, nil)
-			refused(t, dir, CodeDamaged, indexName)
+			refused(t, dir, CodeDamaged, IndexName)
 		})
 	}
 }
 
 func editIndex(t *testing.T, dir string, edit func(*bbolt.Tx) error) {
 	t.Helper()
-	db, err := bbolt.Open(filepath.Join(dir, indexName), 0, nil)
+	db, err := bbolt.Open(filepath.Join(dir, IndexName), 0, nil)
 	check(t, err)
 	check(t, errors.Join(db.Update(edit), db.Close()))
 	reseal(t, dir, nil)
@@ -165,7 +165,7 @@ func TestAnIndexThatChangesWhileOpenIsNoticed(t *testing.T) {
 	t.Parallel()
 	evidence := sample(0)
 	dir := export(t, "s", evidence)
-	path, other := filepath.Join(dir, indexName), load(t, export(t, "s", sample(1)), indexName)
+	path, other := filepath.Join(dir, IndexName), load(t, export(t, "s", sample(1)), IndexName)
 	s, err := Open(dir, Options{})
 	check(t, err)
 	check(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
@@ -202,8 +202,8 @@ func TestWhatIsNotASnapshot(t *testing.T) {
 	check(t, os.CopyFS(filepath.Join(parent, "second"), os.DirFS(dir)))
 	refused(t, parent, CodeNotASnapshot, "holds 2 snapshots")
 	refused(t, filepath.Join(parent, "absent"), CodeNotFound, "there is no snapshot")
-	refused(t, filepath.Join(dir, indexName), CodeNotASnapshot, "give the folder")
-	refused(t, dotnet, CodeNotASnapshot, "has no "+indexName)
+	refused(t, filepath.Join(dir, IndexName), CodeNotASnapshot, "give the folder")
+	refused(t, dotnet, CodeNotASnapshot, "has no "+IndexName)
 	save(t, dotnet, "cache.db", nil)
 	refused(t, dotnet, CodeNotASnapshot, ".NET hlx")
 }
@@ -213,7 +213,7 @@ func TestANewerFormatSaysToUpgrade(t *testing.T) {
 	byManifest, byIndex := export(t, "s", sample(0)), export(t, "s", sample(0))
 	reseal(t, byManifest, func(m *manifest.Manifest) { m.Snapshot.FormatVersion++ })
 	// A newer format need not have these files.
-	check(t, os.Remove(filepath.Join(byManifest, packName)))
+	check(t, os.Remove(filepath.Join(byManifest, PackName)))
 	editIndex(t, byIndex, func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, []byte("99")) })
 	refused(t, byManifest, CodeNewerFormat, "upgrade hlx")
 	refused(t, byIndex, CodeNewerFormat, "upgrade hlx")

@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -19,12 +20,14 @@ import (
 // FormatVersion is the format that is written. Every older one opens.
 const FormatVersion = 1
 
-// ManifestName is where a snapshot keeps its manifest, with forward slashes.
-const ManifestName = "manifest/hlx-collect-manifest.json"
+// The files of a snapshot, with forward slashes.
+const (
+	ManifestName = "manifest/hlx-collect-manifest.json"
+	IndexName    = "evidence.db"
+	PackName     = "evidence.pack"
+)
 
 const (
-	indexName = "evidence.db"
-	packName  = "evidence.pack"
 	// packMagic also keeps the pack from being empty, since some artifact stores drop empty files.
 	packMagic = "hlxpack\n"
 	pageSize  = 4096
@@ -122,3 +125,15 @@ func (id identity) add(entry providers.Entry) {
 }
 
 func (id identity) String() string { return hex.EncodeToString(id.hash.Sum(nil)) }
+
+// IDOf returns the id that a snapshot of the listed evidence would have, without reading a body.
+func IDOf(ctx context.Context, evidence providers.Catalog) (string, error) {
+	id := newIdentity()
+	for entry, err := range evidence.List(ctx, "") {
+		if err != nil {
+			return "", err
+		}
+		id.add(entry)
+	}
+	return id.String(), nil
+}

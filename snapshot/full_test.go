@@ -43,7 +43,7 @@ func TestAFullDiskLeavesNothingHalfWritten(t *testing.T) {
 	for file, c := range map[string]struct {
 		evidence testenv.Source
 		attempts int
-	}{packName: {withNoise(2 * room), 0}, indexName: {sample(2000), 0}, ManifestName: {sample(0), 2000}, "snapshot.zip": {withNoise(room - 100), 0}} {
+	}{PackName: {withNoise(2 * room), 0}, IndexName: {sample(2000), 0}, ManifestName: {sample(0), 2000}, "snapshot.zip": {withNoise(room - 100), 0}} {
 		dir := t.TempDir()
 		err := Write(t.Context(), filepath.Join(dir, "s.zip"), c.evidence, &manifest.Manifest{Attempts: make([]manifest.Attempt, c.attempts)})
 		if err == nil || !strings.Contains(err.Error(), file) || !strings.Contains(err.Error(), "free some space") || names(dir) != nil {
@@ -59,7 +59,7 @@ func TestAFullDiskLeavesNothingHalfWritten(t *testing.T) {
 func TestAPipeIsRefusedRatherThanWaitedFor(t *testing.T) {
 	t.Parallel()
 	dir := export(t, "s", sample(0))
-	pipe := filepath.Join(dir, packName)
+	pipe := filepath.Join(dir, PackName)
 	check(t, os.Remove(pipe))
 	check(t, syscall.Mkfifo(pipe, 0o600))
 	refused(t, dir, CodeDamaged, "not a plain file")

@@ -63,7 +63,7 @@ func reseal(t testing.TB, dir string, change func(*manifest.Manifest)) {
 	t.Helper()
 	m, err := manifest.Read(strings.NewReader(string(load(t, dir, ManifestName))))
 	check(t, err)
-	m.Snapshot.Index, err = describeFile(dir, indexName)
+	m.Snapshot.Index, err = describeFile(dir, IndexName)
 	check(t, err)
 	if change != nil {
 		change(m)

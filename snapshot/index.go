@@ -28,7 +28,7 @@ type index struct {
 }
 
 func openIndex(dir string, want manifest.File) (*index, error) {
-	file, err := openSized(dir, indexName, want)
+	file, err := openSized(dir, IndexName, want)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (x *index) checkUnchanged() error {
 	if err != nil || x.checked != nil && now.Size() == x.checked.Size() && now.ModTime().Equal(x.checked.ModTime()) {
 		return err
 	}
-	if err := compareDigest(indexName, io.NewSectionReader(x.file, 0, now.Size()), x.want); err != nil {
+	if err := compareDigest(IndexName, io.NewSectionReader(x.file, 0, now.Size()), x.want); err != nil {
 		return err
 	}
 	x.checked = now

@@ -28,10 +28,8 @@ func Latest(dir string) (string, error) {
 	}
 	name := strings.TrimRight(strings.TrimSpace(string(head)), `/\`)
 	if len(head) > maxLatestBytes || name == "." || !filepath.IsLocal(name) || strings.ContainsAny(name, "/\\\r\n\x00") {
-		return "", &Problem{
-			Code: CodeNotASnapshot, Message: fmt.Sprintf("%q must hold the name of a snapshot beside it, and holds %.60q", path, name),
-			Remedy: "write that name in it, or give the snapshot's own folder",
-		}
+		return "", notASnapshot("write that name in it, or give the snapshot's own folder",
+			"%q must hold the name of a snapshot beside it, and holds %.60q", path, name)
 	}
 	return name, nil
 }

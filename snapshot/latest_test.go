@@ -92,7 +92,7 @@ func TestRetireSparesWhatIsOpenOrNotOurs(t *testing.T) {
 		t.Fatalf("with a file of the user's: %v", err)
 	}
 	check(t, errors.Join(os.Remove(filepath.Join(old, "notes.txt")), Retire(old, trash)))
-	if holdsAny(dir, "old") || !holdsAny(trash, indexName) {
+	if holdsAny(dir, "old") || !holdsAny(trash, IndexName) {
 		t.Error("the folder was not renamed")
 	}
 }

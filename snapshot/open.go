@@ -42,7 +42,7 @@ func Open(path string, options Options) (s *Snapshot, err error) {
 }
 
 func openAt(path string, options Options) (*Snapshot, error) {
-	dir, err := locate(path, options)
+	dir, err := locate(path, func() (string, error) { return unpackOnce(path, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -125,14 +125,14 @@ func newerFormat(version int) *Problem {
 }
 
 func (s *Snapshot) openFiles() (err error) {
-	if s.pack, err = openSized(s.dir, packName, s.header.Snapshot.Pack); err != nil {
+	if s.pack, err = openSized(s.dir, PackName, s.header.Snapshot.Pack); err != nil {
 		return err
 	}
 	if s.index, err = openIndex(s.dir, s.header.Snapshot.Index); err == nil {
-		err = s.view(s.checkMeta)
+		err = s.index.view(s.checkMeta)
 	}
 	if err != nil {
-		return problemOf(indexName, err)
+		return problemOf(IndexName, err)
 	}
 	return nil
 }
@@ -140,19 +140,17 @@ func (s *Snapshot) openFiles() (err error) {
 func (s *Snapshot) checkMeta(tx *bbolt.Tx) error {
 	meta := tx.Bucket(metaBucket)
 	if meta == nil || tx.Bucket(keysBucket) == nil || tx.Bucket(bodiesBucket) == nil {
-		return damaged("%s is not the index of a snapshot", indexName)
+		return damaged("%s is not the index of a snapshot", IndexName)
 	}
 	version, _ := strconv.Atoi(string(meta.Get(versionKey)))
 	if version > FormatVersion {
 		return newerFormat(version)
 	}
 	if version != s.header.Snapshot.FormatVersion || string(meta.Get(idKey)) != s.header.Snapshot.ID {
-		return damaged("the manifest and %s belong to different snapshots", indexName)
+		return damaged("the manifest and %s belong to different snapshots", IndexName)
 	}
 	return nil
 }
-
-func (s *Snapshot) view(read func(*bbolt.Tx) error) error { return s.index.view(read) }
 
 func openSized(dir, name string, want manifest.File) (*os.File, error) {
 	file, size, err := openFile(dir, name)

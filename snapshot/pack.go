@@ -31,7 +31,7 @@ type packer struct {
 }
 
 func writeEvidence(ctx context.Context, dir string, evidence Evidence) (manifest.Contents, error) {
-	file, err := os.Create(filepath.Join(dir, packName))
+	file, err := os.Create(filepath.Join(dir, PackName))
 	if err != nil {
 		return manifest.Contents{}, err
 	}
@@ -46,13 +46,13 @@ func writeEvidence(ctx context.Context, dir string, evidence Evidence) (manifest
 		return p.contents, err
 	}
 	p.contents.ID, p.contents.FormatVersion = p.id.String(), FormatVersion
-	if err := p.writeIndex(filepath.Join(dir, indexName)); err != nil {
+	if err := p.writeIndex(filepath.Join(dir, IndexName)); err != nil {
 		return p.contents, err
 	}
-	if p.contents.Pack, err = describeFile(dir, packName); err != nil {
+	if p.contents.Pack, err = describeFile(dir, PackName); err != nil {
 		return p.contents, err
 	}
-	p.contents.Index, err = describeFile(dir, indexName)
+	p.contents.Index, err = describeFile(dir, IndexName)
 	return p.contents, err
 }
 

@@ -47,6 +47,10 @@ func damaged(format string, args ...any) *Problem {
 	return &Problem{Code: CodeDamaged, Message: fmt.Sprintf(format, args...), Remedy: fetchAgain}
 }
 
+func notASnapshot(remedy, format string, args ...any) *Problem {
+	return &Problem{Code: CodeNotASnapshot, Message: fmt.Sprintf(format, args...), Remedy: remedy}
+}
+
 // problemOf explains a failure to read one of a snapshot's files.
 func problemOf(name string, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {

@@ -21,25 +21,36 @@ type held struct {
 	base location
 }
 
+func (s *Snapshot) find(key providers.Key) (item held, isHeld bool, err error) {
+	err = s.index.view(func(tx *bbolt.Tx) (err error) {
+		if row := tx.Bucket(keysBucket).Get([]byte(key)); row != nil {
+			isHeld = true
+			item, err = resolve(tx, key, row)
+		}
+		return err
+	})
+	if err != nil {
+		return held{}, false, problemOfKey(key, err)
+	}
+	return item, isHeld, nil
+}
+
+// Entry returns what a key holds as it was written, a recorded failure included, and whether it is held at all.
+func (s *Snapshot) Entry(key providers.Key) (entry providers.Entry, isHeld bool, err error) {
+	item, isHeld, err := s.find(key)
+	return item.entry, isHeld, err
+}
+
 // Open implements providers.Source. A key gives its evidence, its recorded failure or not_in_snapshot.
 func (s *Snapshot) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	var found *held
-	err := s.view(func(tx *bbolt.Tx) error {
-		row := tx.Bucket(keysBucket).Get([]byte(key))
-		if row == nil {
-			return nil
-		}
-		item, err := resolve(tx, key, row)
-		found = &item
-		return err
-	})
+	found, isHeld, err := s.find(key)
 	switch {
 	case err != nil:
 		return nil, reportDamage(ctx, key, err)
-	case found == nil:
+	case !isHeld:
 		return nil, &providers.Error{
 			Kind: providers.NotInSnapshot, Provider: providers.LocalProvider, Source: "snapshot",
 			Resource: providers.Resource{Key: key}, Message: fmt.Sprintf("%s is not in this snapshot", key),
@@ -49,7 +60,7 @@ func (s *Snapshot) Open(ctx context.Context, key providers.Key) (providers.Body,
 		failure.Source, failure.Replayed, failure.RecordedAt = "snapshot", true, providers.Time{Time: found.entry.FetchedAt}
 		return nil, failure
 	}
-	body := s.body(*found)
+	body := s.body(found)
 	body.OnDamage = func(err error) error { return reportDamage(ctx, key, err) }
 	return body, nil
 }
@@ -112,7 +123,7 @@ func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
 	return func(yield func(held, error) bool) {
 		for from := []byte(prefix); from != nil; {
 			var batch []held
-			err := s.view(func(tx *bbolt.Tx) (err error) {
+			err := s.index.view(func(tx *bbolt.Tx) (err error) {
 				batch, from, err = readBatch(tx, prefix, from)
 				return err
 			})
@@ -122,7 +133,7 @@ func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
 				}
 			}
 			if err != nil {
-				yield(held{}, problemOf(indexName, err))
+				yield(held{}, problemOf(IndexName, err))
 				return
 			}
 		}

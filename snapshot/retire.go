@@ -30,7 +30,7 @@ func Retire(dir, to string) error {
 	}
 	// Each reader shares a lock on the index. Windows instead refuses to rename a folder with an open file, which is
 	// why this lock is given back first.
-	lock := flock.New(filepath.Join(dir, indexName), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(filepath.Join(dir, IndexName), flock.SetFlag(os.O_RDONLY))
 	switch free, err := lock.TryLock(); {
 	case err == nil && !free:
 		return ErrInUse

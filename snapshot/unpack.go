@@ -3,7 +3,6 @@ package snapshot
 import (
 	"archive/zip"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -59,12 +58,10 @@ func readDirectory(file *os.File) (*zip.Reader, error) {
 	archive, err := zip.NewReader(content, info.Size())
 	switch {
 	case errors.Is(err, errLongDirectory):
-		return nil, &Problem{Code: CodeNotASnapshot, Message: fmt.Sprintf("the bundle is refused: %v", err), Remedy: unzipYourself}
+		return nil, notASnapshot(unzipYourself, "the bundle is refused: %v", err)
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath):
-		return nil, &Problem{
-			Code: CodeNotASnapshot, Message: fmt.Sprintf("%q is neither a snapshot folder nor a whole zip (%v)", file.Name(), err),
-			Remedy: "if it is a bundle it was cut short: " + fetchAgain,
-		}
+		return nil, notASnapshot("if it is a bundle it was cut short: "+fetchAgain,
+			"%q is neither a snapshot folder nor a whole zip (%v)", file.Name(), err)
 	}
 	content.left = math.MaxInt64
 	return archive, nil
@@ -82,7 +79,7 @@ func unpack(zipPath, dir string, room *uint64) error {
 	if err != nil {
 		return err
 	}
-	indexes, inner := membersNamed(archive.File, indexName), membersNamed(archive.File, "*.zip")
+	indexes, inner := membersNamed(archive.File, IndexName), membersNamed(archive.File, "*.zip")
 	if innerPath := filepath.Join(dir, "inner.zip"); len(indexes) == 0 && len(inner) == 1 && zipPath != innerPath {
 		defer os.Remove(innerPath)
 		if err := extract(inner[0], innerPath, room); err != nil {
@@ -91,10 +88,7 @@ func unpack(zipPath, dir string, room *uint64) error {
 		return unpack(innerPath, dir, room)
 	}
 	if len(indexes) != 1 {
-		return &Problem{
-			Code: CodeNotASnapshot, Message: fmt.Sprintf("the zip holds %d files named %s, and a bundle holds one", len(indexes), indexName),
-			Remedy: "zip exactly one snapshot folder",
-		}
+		return notASnapshot("zip exactly one snapshot folder", "the zip holds %d files named %s, and a bundle holds one", len(indexes), IndexName)
 	}
 	for _, name := range fileNames {
 		wanted := path.Join(path.Dir(memberPath(indexes[0])), name)
@@ -124,10 +118,8 @@ func membersNamed(members []*zip.File, pattern string) []*zip.File {
 // extract relies on archive/zip to refuse a member that is longer than it says or fails its CRC.
 func extract(member *zip.File, target string, room *uint64) error {
 	if member.UncompressedSize64 > *room {
-		return &Problem{
-			Code: CodeNotASnapshot, Message: fmt.Sprintf("the bundle's %s would unpack to %d bytes, past the limit of %d", filepath.Base(target), member.UncompressedSize64, *room),
-			Remedy: unzipYourself,
-		}
+		return notASnapshot(unzipYourself, "the bundle's %s would unpack to %d bytes, past the limit of %d",
+			filepath.Base(target), member.UncompressedSize64, *room)
 	}
 	*room -= member.UncompressedSize64
 	content, err := member.Open()

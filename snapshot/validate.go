@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -62,11 +63,24 @@ func newValidator(path string) *validator {
 }
 
 func (v *validator) checkAt(ctx context.Context, path string, options Options) error {
-	dir, discard, err := locateAfresh(path, options)
+	discard := func() error { return nil }
+	defer func() { _ = discard() }()
+	// The bundle itself must be judged, and not an earlier copy of it.
+	dir, err := locate(path, func() (string, error) {
+		bundles, err := bundleDir(options)
+		if err != nil {
+			return "", err
+		}
+		scratch, err := store.NewScratch(bundles, unpackingPrefix)
+		if err != nil {
+			return "", cannotUnpack(err)
+		}
+		discard = scratch.Remove
+		return scratch.Path, unpackBundle(path, scratch.Path)
+	})
 	if err != nil {
 		return err
 	}
-	defer discard()
 	header, err := readHeader(dir)
 	if err != nil {
 		return problemOf(ManifestName, err)
@@ -94,11 +108,11 @@ func (v *validator) check(ctx context.Context, s *Snapshot) {
 	contents := s.header.Snapshot.Contents
 	v.report.ID, v.report.FormatVersion = contents.ID, contents.FormatVersion
 	v.warnOfGaps(s.header)
-	v.fail(packName, checkDigest(s.dir, packName, contents.Pack))
+	v.fail(PackName, checkDigest(s.dir, PackName, contents.Pack))
 	defer s.Close()
 	if err := s.openFiles(); err != nil {
-		v.fail(indexName, err)
-		v.fail(indexName, checkDigest(s.dir, indexName, contents.Index))
+		v.fail(IndexName, err)
+		v.fail(IndexName, checkDigest(s.dir, IndexName, contents.Index))
 		return
 	}
 	v.checkEntries(ctx, s)
@@ -122,11 +136,11 @@ func (v *validator) checkEntries(ctx context.Context, s *Snapshot) {
 	id, seen, unclaimed := newIdentity(), map[string]bool{}, s.header.Snapshot.Pack.Bytes-int64(len(packMagic))
 	for item, err := range s.scan("") {
 		if err != nil || ctx.Err() != nil {
-			v.fail(indexName, err)
+			v.fail(IndexName, err)
 			return
 		}
 		if _, err := providers.ParseKey(string(item.entry.Key)); err != nil {
-			v.fail(indexName, err)
+			v.fail(IndexName, err)
 		}
 		id.add(item.entry)
 		v.report.Keys++
@@ -138,17 +152,17 @@ func (v *validator) checkEntries(ctx context.Context, s *Snapshot) {
 			v.report.Bodies++
 			// Bodies that shared frames could make a small pack take for ever to check.
 			if unclaimed -= item.record.StoredSize(); unclaimed < 0 {
-				v.fail(indexName, damaged("%s names more frames than %s holds", indexName, packName))
+				v.fail(IndexName, damaged("%s names more frames than %s holds", IndexName, PackName))
 				return
 			}
 			bodies.Go(func() error {
 				body := s.body(item)
-				v.fail(packName, body.Verify())
+				v.fail(PackName, body.Verify())
 				return body.Close()
 			})
 		}
 	}
-	v.fail(indexName, v.compareTotals(id.String(), s.header.Snapshot.Contents))
+	v.fail(IndexName, v.compareTotals(id.String(), s.header.Snapshot.Contents))
 }
 
 func (v *validator) compareTotals(id string, said manifest.Contents) error {

@@ -64,25 +64,23 @@ func stageBeside(destination string) (*store.Scratch, error) {
 // Write exports evidence as a folder, or as a bundle if destination ends in .zip. The snapshot is built beside its
 // destination, validated, synced and then renamed, so it appears whole or not at all. On success m.Snapshot describes it.
 func Write(ctx context.Context, destination string, evidence Evidence, m *manifest.Manifest) error {
-	destination, err := filepath.Abs(destination)
-	if err != nil {
+	destination = fileio.Absolute(destination)
+	if err := CheckDestination(destination); err != nil {
 		return err
 	}
-	staging, err := stageBeside(destination)
-	if err != nil {
-		return err
-	}
-	// A folder that resists is swept by the next export.
-	defer staging.Remove() //nolint:errcheck // see above
-
 	own := *m
 	own.Snapshot = manifest.Snapshot{Exported: true, Validated: true, Path: destination}
 	if !IsBundle(destination) {
 		own.Snapshot.ManifestPath = filepath.Join(destination, filepath.FromSlash(ManifestName))
 	}
-	built := filepath.Join(staging.Path, "snapshot")
-	if err = build(ctx, built, evidence, &own); err == nil {
-		err = publish(built, destination)
+	report, err := Receive(ctx, destination, func(dir string) (err error) {
+		if own.Snapshot.Contents, err = writeEvidence(ctx, dir, evidence); err != nil {
+			return err
+		}
+		return own.Save(filepath.Join(dir, filepath.FromSlash(ManifestName)))
+	})
+	if report != nil && !report.Valid {
+		err = fmt.Errorf("%w: %s; check the disk, clear the cache and collect again", ErrInvalid, report.Errors[0].Message)
 	}
 	if _, isDisk := errors.AsType[*fs.PathError](err); isDisk {
 		return fmt.Errorf("export to %s: %w; nothing was left there: free some space or choose another folder", destination, err)
@@ -93,25 +91,37 @@ func Write(ctx context.Context, destination string, evidence Evidence, m *manife
 	return nil
 }
 
-func build(ctx context.Context, dir string, evidence Evidence, m *manifest.Manifest) (err error) {
-	if err := os.Mkdir(dir, 0o777); err != nil {
-		return err
+// Receive places a snapshot, as a folder or as a bundle if destination ends in .zip. fill
+// creates its three files, and syncs them, in the folder that it is given. They are validated before they are renamed
+// into place, and replace nothing. An invalid snapshot gives its report and its first *Problem.
+func Receive(ctx context.Context, destination string, fill func(dir string) error) (*Report, error) {
+	destination = fileio.Absolute(destination)
+	staging, err := stageBeside(destination)
+	if err != nil {
+		return nil, err
 	}
-	if m.Snapshot.Contents, err = writeEvidence(ctx, dir, evidence); err != nil {
-		return err
+	defer staging.Remove() //nolint:errcheck // a folder that resists is swept by the next export
+
+	dir := filepath.Join(staging.Path, "snapshot")
+	manifestDir := filepath.Dir(filepath.Join(dir, filepath.FromSlash(ManifestName)))
+	if err := os.MkdirAll(manifestDir, 0o777); err != nil {
+		return nil, err
 	}
-	manifestPath := filepath.Join(dir, filepath.FromSlash(ManifestName))
-	if err := m.Save(manifestPath); err != nil {
-		return err
+	if err := fill(dir); err != nil {
+		return nil, err
 	}
 	report, err := Validate(ctx, dir, Options{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !report.Valid {
-		return fmt.Errorf("%w: %s; check the disk, clear the cache and collect again", ErrInvalid, report.Errors[0].Message)
+		return report, report.Errors[0]
 	}
-	return errors.Join(fileio.SyncDir(filepath.Dir(manifestPath)), fileio.SyncDir(dir))
+	if err := errors.Join(fileio.SyncDir(manifestDir), fileio.SyncDir(dir)); err != nil {
+		return nil, err
+	}
+	report.Path = destination
+	return report, publish(dir, destination)
 }
 
 func publish(built, destination string) error {

@@ -64,7 +64,7 @@ func TestTheSameEntriesGiveTheSameBytes(t *testing.T) {
 		opened, err := Open(first, Options{})
 		check(t, err)
 		for _, again := range []string{export(t, "s", evidence), export(t, "s", opened)} {
-			for _, name := range []string{indexName, packName} {
+			for _, name := range []string{IndexName, PackName} {
 				if !bytes.Equal(load(t, first, name), load(t, again, name)) {
 					t.Errorf("%s differs", name)
 				}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -86,4 +87,34 @@ func (s *Settings) UseCacheDir(dir string) {
 	if dir != "" {
 		s.CacheDir, s.cacheDirChosen = dir, true
 	}
+}
+
+// dataBase is the folder of what cannot be fetched again. Unlike the cache it never falls back on the temp folder,
+// where it would be lost unnoticed.
+func dataBase(getenv func(string) string) string {
+	parent := getenv("XDG_DATA_HOME")
+	if home, err := os.UserHomeDir(); parent == "" && err == nil {
+		switch runtime.GOOS {
+		case "windows":
+			parent = cmp.Or(getenv("APPDATA"), filepath.Join(home, "AppData", "Roaming"))
+		case "darwin":
+			parent = filepath.Join(home, "Library", "Application Support")
+		default:
+			parent = filepath.Join(home, ".local", "share")
+		}
+	}
+	if parent != "" {
+		parent = filepath.Join(parent, "hlx")
+	}
+	return cmp.Or(getenv("HLX_DATA_DIR"), parent)
+}
+
+// MakeAbsolute rewrites every path, so that a server can tell them in a message from other words.
+func (s *Settings) MakeAbsolute() (err error) {
+	for _, path := range []*string{&s.Snapshot, &s.CacheDir, &s.DataDir, &s.KnownIssues, &s.ConfigFile, &s.ConfigDir, &s.RepoPath} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return err
 }

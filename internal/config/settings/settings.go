@@ -14,14 +14,12 @@ import (
 // DefaultCacheBytes is the cache's size cap unless another is given.
 const DefaultCacheBytes = 1 << 30
 
-// SnapshotVariable turns on replay.
-const SnapshotVariable = providers.SnapshotVariable
-
-// TranscriptVariable names the file that records calls.
-const TranscriptVariable = "HLX_TRANSCRIPT"
-
-// ConfigVariable names the config file.
-const ConfigVariable = "HLX_CONFIG"
+// The variables that turn on replay, name the file that records calls, and name the config file.
+const (
+	SnapshotVariable   = providers.SnapshotVariable
+	TranscriptVariable = "HLX_TRANSCRIPT"
+	ConfigVariable     = "HLX_CONFIG"
+)
 
 // Settings are described in docs/configuration.md.
 type Settings struct {

@@ -97,24 +97,17 @@ func (s *scrubbing) repack(out *zip.Writer, entry record, fill func(io.Writer) e
 	packed := &fileio.Spool{Dir: s.TempDir}
 	defer packed.Close()
 	compressor, _ := flate.NewWriter(packed, flate.DefaultCompression) // Only a wrong level fails.
-	content := &summingWriter{to: compressor}
+	entry.crc, entry.unpacked = 0, 0
+	content := fileio.WriterFunc(func(p []byte) (int, error) {
+		entry.crc, entry.unpacked = crc32.Update(entry.crc, crc32.IEEETable, p), entry.unpacked+int64(len(p))
+		return compressor.Write(p)
+	})
 	if err := errors.Join(fill(content), compressor.Close()); err != nil {
 		return fillError{err}
 	}
 	entry.method, entry.flags, entry.cipherExtra = methodDeflate, 0, nil
-	entry.crc, entry.packed, entry.unpacked = content.crc, packed.Size(), content.size
+	entry.packed = packed.Size()
 	return writePacked(out, entry, packed.Reader())
-}
-
-type summingWriter struct {
-	to   io.Writer
-	crc  uint32
-	size int64
-}
-
-func (w *summingWriter) Write(p []byte) (int, error) {
-	w.crc, w.size = crc32.Update(w.crc, crc32.IEEETable, p), w.size+int64(len(p))
-	return w.to.Write(p)
 }
 
 func writePacked(out *zip.Writer, entry record, packed io.Reader) error {

@@ -199,3 +199,15 @@ func (z *Zip) Extract(path string) (io.Reader, Member, error) {
 	}
 	return nil, Member{}, fmt.Errorf("%w: %.200q; paths are case-sensitive and leave out the artifact's name", ErrNoMember, path)
 }
+
+// Blame turns a fault of an archive into the failure of the resource that was wanted from it. Any other error, and
+// nil, is returned as it is.
+func Blame(ref providers.Ref, err error) error {
+	switch {
+	case errors.Is(err, ErrRefused):
+		return ref.Errorf(providers.InvalidResponse, "%v", err)
+	case errors.Is(err, ErrNoMember):
+		return ref.Errorf(providers.NotFound, "%v", err)
+	}
+	return err
+}

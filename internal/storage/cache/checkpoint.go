@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"os"
@@ -47,17 +48,30 @@ func (k *Checkpoint) Suspend() error {
 }
 
 // Finish releases the pins. What was fetched stays in the cache like anything else.
-func (k *Checkpoint) Finish() error {
-	var errs []error
+func (k *Checkpoint) Finish() (err error) {
 	for _, part := range k.cache.usedPartitions() {
-		if part.Exists() {
-			errs = append(errs, part.Update(func(tx *store.Tx) error {
-				_, err := tx.DeleteFunc(pinTable, k.id+"/", func(string, []byte) bool { return true })
-				return err
-			}))
-		}
+		err = errors.Join(err, k.unpin(part))
 	}
-	return k.cache.explain(errors.Join(append(errs, store.Abandon(k.lock))...))
+	return k.cache.explain(errors.Join(err, store.Abandon(k.lock)))
+}
+
+// Reset drops what earlier runs pinned for a provider.
+func (k *Checkpoint) Reset(ctx context.Context, provider string) error {
+	who, err := k.cache.callerOf(ctx, provider)
+	if err != nil {
+		return err
+	}
+	return k.cache.explain(k.unpin(who.part))
+}
+
+func (k *Checkpoint) unpin(part *partition) error {
+	if !part.Exists() {
+		return nil
+	}
+	return part.Update(func(tx *store.Tx) error {
+		_, err := tx.DeleteFunc(pinTable, k.id+"/", func(string, []byte) bool { return true })
+		return err
+	})
 }
 
 func (c *Cache) checkpointIDs() map[string]bool {

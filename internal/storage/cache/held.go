@@ -14,9 +14,6 @@ func (c *Cache) Held() providers.Source { return heldSource{c} }
 type heldSource struct{ cache *Cache }
 
 func (h heldSource) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	want, err := h.cache.demandFor(ctx, key)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/storage/store"
@@ -79,28 +80,18 @@ func (d *demand) keepsEntry(tx *store.Tx, reply row) bool {
 // Doubt marks copies that proved unusable when they were read, such as the pages of a list that does not add up. They
 // stay in the view, but no later collection reuses them.
 func (v *View) Doubt(ctx context.Context, keys []providers.Key) error {
+	unsettle := func(r *row) { r.Final, r.Settled = false, false }
 	for _, key := range keys {
 		want, err := v.checkpoint.cache.demandFor(ctx, key)
 		if err != nil {
 			return err
 		}
-		if err := want.part.Update(func(tx *store.Tx) error {
-			if err := unsettle(tx, pinTable, v.pinOf(key)); err != nil {
-				return err
-			}
-			return unsettle(tx, entryTable, string(key))
-		}); err != nil {
+		err = want.part.Update(func(tx *store.Tx) error {
+			return errors.Join(editRow(tx, pinTable, v.pinOf(key), unsettle), editRow(tx, entryTable, string(key), unsettle))
+		})
+		if err != nil {
 			return v.checkpoint.cache.explain(err)
 		}
 	}
 	return nil
-}
-
-func unsettle(tx *store.Tx, table store.Table, name string) error {
-	r, ok := getRow(tx, table, name)
-	if !ok {
-		return nil
-	}
-	r.Final, r.Settled = false, false
-	return putJSON(tx, table, name, r)
 }

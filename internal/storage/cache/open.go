@@ -120,12 +120,10 @@ func (c *Cache) agreesWithOwner(want *demand, held row) (agrees bool, err error)
 	if !want.owned || c.options.Off {
 		return true, nil
 	}
-	err = want.part.View(func(tx *store.Tx) error {
+	return read(want.part, func(tx *store.Tx) bool {
 		owner, ok := getRow(tx, entryTable, string(want.ref.Owner()))
-		agrees = !ok || owner.Epoch == "" || owner.Epoch == held.Epoch || owner.FetchedAt.Before(held.FetchedAt)
-		return nil
+		return !ok || owner.Epoch == "" || owner.Epoch == held.Epoch || owner.FetchedAt.Before(held.FetchedAt)
 	})
-	return agrees, err
 }
 
 // findEpoch reads the build or job before what it owns, since only a copy made after the end is final. If the owner

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
 )
@@ -87,8 +87,7 @@ func (c *Cache) callerOf(ctx context.Context, provider string) (caller, error) {
 }
 
 func shortHash(bytes int, parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return fmt.Sprintf("%x", sum[:bytes])
+	return text.SHA256(strings.Join(parts, "\x00"))[:2*bytes]
 }
 
 func (c *Cache) partitionNamed(name string) *partition {
@@ -178,11 +177,8 @@ func (p *partition) saveUses(always bool) error {
 	p.mu.Unlock()
 	return p.Update(func(tx *store.Tx) error {
 		for key, at := range uses {
-			if held, ok := getRow(tx, entryTable, string(key)); ok {
-				held.UsedAt = at
-				if err := putJSON(tx, entryTable, string(key), held); err != nil {
-					return err
-				}
+			if err := editRow(tx, entryTable, string(key), func(r *row) { r.UsedAt = at }); err != nil {
+				return err
 			}
 		}
 		return nil

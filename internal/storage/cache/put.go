@@ -31,9 +31,7 @@ func (v *View) Put(ctx context.Context, key providers.Key, data []byte, madeAt t
 	}); err != nil {
 		return c.explain(err)
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.taken[key] = taken{r, who.part}
+	v.set(key, r, who.part)
 	return nil
 }
 
@@ -44,24 +42,12 @@ func (v *View) Recall(ctx context.Context, key providers.Key) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := who.part.find(key, func(tx *store.Tx) (row, bool) { return getRow(tx, pinTable, v.pinOf(key)) })
+	f, err := who.part.findPin(key, v.pinOf(key))
 	if f == nil || f.body == nil {
 		return nil, c.explain(err)
 	}
 	defer f.close()
 	return io.ReadAll(providers.NewReader(f.body))
-}
-
-// Reset drops what earlier runs pinned for a provider.
-func (k *Checkpoint) Reset(ctx context.Context, provider string) error {
-	who, err := k.cache.callerOf(ctx, provider)
-	if err != nil || !who.part.Exists() {
-		return err
-	}
-	return k.cache.explain(who.part.Update(func(tx *store.Tx) error {
-		_, err := tx.DeleteFunc(pinTable, k.id+"/", func(string, []byte) bool { return true })
-		return err
-	}))
 }
 
 // Remember returns a function that puts back, in the view and the checkpoint, the body that is now pinned for a key.
@@ -71,16 +57,14 @@ func (v *View) Remember(ctx context.Context, key providers.Key) (restore func() 
 	if err != nil {
 		return nil
 	}
-	f, _ := want.part.find(key, func(tx *store.Tx) (row, bool) { return getRow(tx, pinTable, v.pinOf(key)) })
+	f, _ := want.part.findPin(key, v.pinOf(key))
 	if f.close(); f == nil || f.Failure != nil {
 		return nil
 	}
 	return func() error {
 		err := want.part.Update(func(tx *store.Tx) error { return putJSON(tx, pinTable, v.pinOf(key), f.row) })
 		if err == nil {
-			v.mu.Lock()
-			defer v.mu.Unlock()
-			v.taken[key] = taken{f.row, want.part}
+			v.set(key, f.row, want.part)
 		}
 		return err
 	}

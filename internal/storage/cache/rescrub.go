@@ -34,15 +34,14 @@ func (p *partition) rescrub(key providers.Key, old *found) (*found, error) {
 	defer staged.Discard()
 	checkpoints := p.cache.checkpointIDs()
 	return p.store(key, old.withBody(staged, counts), staged, func(tx *store.Tx) error {
-		replace := func(table store.Table, name string) error {
-			if r, ok := getRow(tx, table, name); ok && r.Digest == old.Digest && r.isOutdated() {
-				return putJSON(tx, table, name, r.withBody(staged, counts))
+		replace := func(r *row) {
+			if r.Digest == old.Digest && r.isOutdated() {
+				*r = r.withBody(staged, counts)
 			}
-			return nil
 		}
-		err := replace(entryTable, string(key))
+		err := editRow(tx, entryTable, string(key), replace)
 		for id := range checkpoints {
-			err = errors.Join(err, replace(pinTable, id+"/"+string(key)))
+			err = errors.Join(err, editRow(tx, pinTable, id+"/"+string(key), replace))
 		}
 		return err
 	})

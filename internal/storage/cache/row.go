@@ -169,3 +169,27 @@ func (p *partition) findEntry(key providers.Key) (*found, error) {
 func (p *partition) findRow(key providers.Key, r row) (*found, error) {
 	return p.find(key, func(*store.Tx) (row, bool) { return r, true })
 }
+
+// findPin opens the row that a checkpoint holds under a name.
+func (p *partition) findPin(key providers.Key, pin string) (*found, error) {
+	return p.find(key, func(tx *store.Tx) (row, bool) { return getRow(tx, pinTable, pin) })
+}
+
+// editRow rewrites a row, if it is there.
+func editRow(tx *store.Tx, table store.Table, name string, edit func(*row)) error {
+	r, ok := getRow(tx, table, name)
+	if !ok {
+		return nil
+	}
+	edit(&r)
+	return putJSON(tx, table, name, r)
+}
+
+// read returns what a function makes of a partition's index.
+func read[T any](p *partition, of func(*store.Tx) T) (value T, err error) {
+	err = p.View(func(tx *store.Tx) error {
+		value = of(tx)
+		return nil
+	})
+	return value, err
+}

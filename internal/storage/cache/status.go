@@ -42,11 +42,8 @@ func (c *Cache) Status() (Status, error) {
 		Folder: c.folders.Root, MaxBytes: c.options.MaxBytes, Checkpoints: len(c.checkpointIDs()), Partitions: []PartitionStatus{},
 	}
 	for _, part := range c.storedPartitions() {
-		var own PartitionStatus
-		if err := part.View(func(tx *store.Tx) error {
-			own = statusOf(tx)
-			return nil
-		}); err != nil {
+		own, err := read(part, statusOf)
+		if err != nil {
 			return status, c.explain(err)
 		}
 		if status.Files += own.files; own.Entries > 0 {

@@ -59,9 +59,7 @@ func (v *View) takeRow(part *partition, key providers.Key, r row) error {
 		f.close()
 		r = f.row
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.taken[key] = taken{r, part}
+	v.set(key, r, part)
 	return nil
 }
 

@@ -144,12 +144,9 @@ type tally struct {
 func (c *Cache) tighten(rule *eviction, parts []*partition, target int64) (fixed int64, err error) {
 	var costs []cost
 	for _, part := range parts {
-		var own tally
-		err := errors.Join(part.saveUses(true), part.View(func(tx *store.Tx) error {
-			own = c.tally(tx, *rule)
-			return nil
-		}))
-		if err != nil {
+		saveErr := part.saveUses(true)
+		own, err := read(part, func(tx *store.Tx) tally { return c.tally(tx, *rule) })
+		if err := errors.Join(saveErr, err); err != nil {
 			return 0, err
 		}
 		costs, target, fixed = append(costs, own.costs...), target-own.pinned, fixed+own.pinned+own.spared

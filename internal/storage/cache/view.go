@@ -67,9 +67,7 @@ func (v *View) Take(ctx context.Context, key providers.Key, terms Terms) (entry 
 		return entry, fetched, c.explain(err)
 	}
 	defer f.close()
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.taken[key] = taken{f.row, want.part}
+	v.set(key, f.row, want.part)
 	return f.entry(key), fetched && !f.stoodIn, nil
 }
 
@@ -78,6 +76,12 @@ func (v *View) get(key providers.Key) (taken, bool) {
 	defer v.mu.Unlock()
 	held, ok := v.taken[key]
 	return held, ok
+}
+
+func (v *View) set(key providers.Key, r row, part *partition) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.taken[key] = taken{r, part}
 }
 
 func (v *View) pinOf(key providers.Key) string { return v.checkpoint.id + "/" + string(key) }

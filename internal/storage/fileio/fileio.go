@@ -83,3 +83,8 @@ func (r interruptible) Read(p []byte) (int, error) {
 	}
 	return r.Reader.Read(p)
 }
+
+// WriterFunc makes an io.Writer of a function.
+type WriterFunc func([]byte) (int, error)
+
+func (w WriterFunc) Write(p []byte) (int, error) { return w(p) }

@@ -19,6 +19,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"github.com/hlx/hlx/internal/config/version"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -124,6 +125,9 @@ func (c watched) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
+// urlQuery is cut from errors, since those of uploads and blob stores are signed.
+var urlQuery = text.LazyRegexp(`(https?://[^\s"?]*)\?[^\s"]*`)
+
 // explain adds the way out to a failure, and bounds the registry's own words.
 func (r *repository) explain(verb string, err error) error {
 	if _, isProblem := errors.AsType[*snapshot.Problem](err); isProblem {
@@ -147,6 +151,6 @@ func (r *repository) explain(verb string, err error) error {
 	case isNetwork || status >= http.StatusInternalServerError:
 		failure.Kind, remedy = providers.TransportError, "; check that the registry is up, and try again"
 	}
-	failure.Message = fmt.Sprintf("%s %s: %.600s%s", verb, r.Reference, withoutQuery(err), remedy)
+	failure.Message = fmt.Sprintf("%s %s: %.600s%s", verb, r.Reference, urlQuery().ReplaceAllString(err.Error(), "$1"), remedy)
 	return failure
 }

@@ -60,3 +60,11 @@ func (s *Store) rewriteIndex() error {
 	}
 	return os.Rename(s.path(compactName), s.path(indexName))
 }
+
+// SetAside returns the path of an index that was found damaged, or "" if there is none.
+func (s *Store) SetAside() string {
+	if path := s.path(damagedName); fileSize(path) > 0 {
+		return path
+	}
+	return ""
+}

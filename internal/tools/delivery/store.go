@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -174,7 +173,14 @@ func unwritable(err error) error {
 // fill writes the payload to temp, closes it, and completes the receipt's size, digest and id.
 func fill(ctx context.Context, temp *os.File, payload Payload, receipt *Receipt) error {
 	hash := sha256.New()
-	sink := &countingWriter{ctx: ctx, to: io.MultiWriter(temp, hash)}
+	sink := fileio.WriterFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		receipt.Bytes += int64(len(p))
+		hash.Write(p)
+		return temp.Write(p)
+	})
 	buffered := bufio.NewWriterSize(sink, 64<<10)
 	if err := payload.Write(buffered); err != nil {
 		return err
@@ -182,7 +188,7 @@ func fill(ctx context.Context, temp *os.File, payload Payload, receipt *Receipt)
 	if err := errors.Join(buffered.Flush(), temp.Sync(), temp.Close()); err != nil {
 		return fmt.Errorf("write an evidence file: %w", err)
 	}
-	receipt.Bytes, receipt.SHA256 = sink.written, hex.EncodeToString(hash.Sum(nil))
+	receipt.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	if payload.SHA256 != "" && payload.SHA256 != receipt.SHA256 {
 		return &providers.Error{
 			Kind: providers.InvalidResponse, Provider: providers.LocalProvider, Operation: "verify_collected_evidence",
@@ -193,20 +199,4 @@ func fill(ctx context.Context, temp *os.File, payload Payload, receipt *Receipt)
 	hash.Write([]byte(receipt.MediaType))
 	receipt.EvidenceID = hex.EncodeToString(hash.Sum(nil))
 	return nil
-}
-
-// countingWriter also stops a long copy when its context ends.
-type countingWriter struct {
-	ctx     context.Context
-	to      io.Writer
-	written int64
-}
-
-func (w *countingWriter) Write(p []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := w.to.Write(p)
-	w.written += int64(n)
-	return n, err
 }

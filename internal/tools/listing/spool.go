@@ -29,19 +29,15 @@ func whole(w io.Writer, write func(io.Writer) error) error {
 // cleanEscapes covers cleaned text, whose only controls are tabs and line breaks.
 var cleanEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
-type escaper struct{ io.Writer }
-
-func (e escaper) Write(p []byte) (int, error) {
-	_, err := cleanEscapes.WriteString(e.Writer, string(p))
-	return len(p), err
-}
-
 // WriteJSONString writes as one JSON string the text that write produces, or nothing if that fails. The text must
 // have passed through logtext.Clean.
 func WriteJSONString(w io.Writer, write func(io.Writer) error) error {
 	return whole(w, func(held io.Writer) error {
 		fmt.Fprint(held, `"`)
 		defer fmt.Fprintln(held, `"`)
-		return write(escaper{held})
+		return write(fileio.WriterFunc(func(text []byte) (int, error) {
+			_, err := cleanEscapes.WriteString(held, string(text))
+			return len(text), err
+		}))
 	})
 }
