@@ -88,20 +88,8 @@ func (e *Engine) Call(ctx context.Context, toolName string, arguments any) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	args, err := tools.ParseArgs(object)
-	if err != nil {
-		return Result{}, err
-	}
-	answer, err := tool.Call(ctx, e.env, args)
-	if failed := tools.AsFailed(err); failed != nil {
-		data, unwritable := tools.Marshal(failed.Answer)
-		return Result{Text: string(data), IsJSON: true}, errors.Join(err, unwritable)
-	}
-	if text, isText := answer.(tools.Text); isText || err != nil {
-		return Result{Text: string(text)}, err
-	}
-	data, err := tools.Marshal(answer)
-	return Result{Text: string(data), IsJSON: true}, err
+	reply, err := tool.Reply(ctx, e.env, object)
+	return Result(reply), err
 }
 
 // ServeMCP serves one client, a JSON-RPC message to a line, until its input or the context ends. A process can serve

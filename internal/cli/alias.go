@@ -1,20 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"io"
-	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/app/toolsets"
-	"github.com/hlx/hlx/internal/cli/skeleton"
 	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
@@ -42,9 +38,9 @@ type alias struct {
 	run    func(invocation) error
 }
 
-func aliases() []alias {
+var aliases = sync.OnceValue(func() []alias {
 	return slices.Concat(helixAliases(), azdoAliases(), listAliases(), timelineAliases(), downloadAliases(), githubAliases(), runAliases())
-}
+})
 
 // aliasesUnder returns the commands directly under a group, or at the top for "".
 func aliasesUnder(group string) []*cli.Command {
@@ -62,8 +58,7 @@ func (a alias) binding() toolflags.Binding {
 	if err != nil {
 		panic(err)
 	}
-	docs := maps.Clone(paramDocs)
-	maps.Copy(docs, a.docs)
+	docs := func(name string) string { return cmp.Or(a.docs[name], paramDocs[name]) }
 	return toolflags.Binding{Tool: tool, Positionals: a.args, Renamed: a.renamed, Omitted: a.omitted, Docs: docs}
 }
 
@@ -86,39 +81,18 @@ var paramDocs = map[string]string{
 
 func (a alias) command(name string) *cli.Command {
 	binding := a.binding()
+	shape := a.shape
+	if shape == nil {
+		shape = reflect.New(binding.Tool.Output).Interface()
+	}
 	return &cli.Command{
 		Name: name, Aliases: strings.Fields(a.otherName), Usage: a.usage, Description: a.details, ArgsUsage: binding.Usage(),
-		Flags: slices.Concat(binding.Flags(), a.flags, []cli.Flag{jsonFlag("print JSON"), schemaFlag()}),
-		Action: enveloped(func(c *cli.Context) error {
-			if c.Bool("schema") {
-				return printJSON(c.App.Writer, skeleton.Of(a.jsonType(c, binding.Tool)))
-			}
-			return binding.Reword(a.invoke(c, binding))
-		}),
+		Flags:  slices.Concat(binding.Flags(), a.flags, []cli.Flag{jsonFlag("print JSON"), schemaFlag(shape, a.shapeWith)}),
+		Action: enveloped(func(c *cli.Context) error { return binding.Reword(a.invoke(c, binding)) }),
 	}
-}
-
-func (a alias) jsonType(c *cli.Context, tool tools.Tool) reflect.Type {
-	shape := a.shape
-	for flag, other := range a.shapeWith {
-		if c.IsSet(flag) {
-			shape = other
-		}
-	}
-	if shape == nil {
-		return tool.Output
-	}
-	return reflect.TypeOf(shape)
 }
 
 func (a alias) invoke(c *cli.Context, binding toolflags.Binding) error {
-	least, most := binding.Counts()
-	if most < 0 {
-		most = math.MaxInt
-	}
-	if err := wantArgs(c, least, most); err != nil {
-		return err
-	}
 	args := binding.Args(c)
 	if a.adjust != nil {
 		if err := a.adjust(c, args); err != nil {
@@ -144,6 +118,17 @@ func (v invocation) ctx() context.Context { return v.Context.Context }
 
 func (v invocation) notes() screen { return newScreen(v.App.ErrWriter) }
 
+// bound gives a command the input that its tool would get, defaults included.
+func bound[In any](run func(invocation, In) error) func(invocation) error {
+	return func(v invocation) error {
+		in, err := toolflags.Bind[In](v.tool, v.args)
+		if err != nil {
+			return err
+		}
+		return run(v, in)
+	}
+}
+
 // answer calls the tool.
 func answer[Out any](v invocation) (Out, error) {
 	ctx, stop := withHeartbeat(v.ctx(), v.App.ErrWriter)
@@ -151,24 +136,6 @@ func answer[Out any](v invocation) (Out, error) {
 	result, err := v.tool.Call(ctx, v.env, v.args)
 	out, _ := result.(Out)
 	return out, err
-}
-
-// withHeartbeat repeats a tool's latest progress now and then, so that a long call shows life.
-func withHeartbeat(ctx context.Context, w io.Writer) (_ context.Context, stop func()) {
-	var latest atomic.Pointer[string]
-	var beating sync.WaitGroup
-	beat, cancel := context.WithCancel(ctx)
-	beating.Go(func() {
-		every(beat, heartbeatInterval, func() {
-			if message := latest.Load(); message != nil {
-				newScreen(w).line("hlx: %s", *message)
-			}
-		})
-	})
-	return tools.WithProgress(ctx, func(_, _ int64, message string) { latest.Store(&message) }), func() {
-		cancel()
-		beating.Wait()
-	}
 }
 
 // printer shows a tool's result.

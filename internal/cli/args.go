@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -74,17 +75,23 @@ func takesValue(flags []cli.Flag, arg string) bool {
 	})
 }
 
-// prepare makes every command report misuse briefly, on stderr, where the parser would print its help to stdout.
+// prepare makes every command check its arguments, and report misuse briefly on stderr, where the parser would print
+// its help to stdout. A command that sets Args counts them itself.
 func prepare(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
-		if len(command.Subcommands) > 0 && command.Action == nil {
-			command.Action = func(c *cli.Context) error {
-				if c.Args().Present() {
-					return unknownCommand(c, command.Subcommands)
-				}
-				return cli.ShowSubcommandHelp(c)
+		action := command.Action
+		if action == nil {
+			action = cli.ShowSubcommandHelp
+		}
+		command.Action = func(c *cli.Context) error {
+			if len(command.Subcommands) > 0 && c.Args().Present() {
+				return unknownCommand(c, command.Subcommands)
 			}
+			if least, most := toolflags.Counts(command.ArgsUsage); !command.Args && (c.NArg() < least || c.NArg() > most) {
+				return wrongCount(c)
+			}
+			return action(c)
 		}
 		prepare(command.Subcommands)
 	}
@@ -124,11 +131,15 @@ func pathFlag(name, usage string) cli.Flag {
 	}}
 }
 
-// wantArgs checks the number of positional arguments.
-func wantArgs(c *cli.Context, least, most int) error {
-	if n := c.NArg(); n < least || n > most {
-		return fmt.Errorf("%s takes %s, and was given %d arguments; quote any that has spaces or an &",
-			c.Command.HelpName, cmp.Or(c.Command.ArgsUsage, "no arguments"), n)
+func wrongCount(c *cli.Context) error {
+	return fmt.Errorf("%s takes %s, and was given %d arguments; quote any that has spaces or an &",
+		c.Command.HelpName, cmp.Or(c.Command.ArgsUsage, "no arguments"), c.NArg())
+}
+
+// inherited returns a flag's value, which may be given before the command too.
+func inherited(c *cli.Context, flag string) (value string) {
+	for _, level := range c.Lineage() {
+		value = cmp.Or(value, level.String(flag))
 	}
-	return nil
+	return value
 }

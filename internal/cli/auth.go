@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -17,7 +16,6 @@ import (
 const helixTokenVariable = "HELIX_ACCESS_TOKEN"
 
 func authCommands() []*cli.Command {
-	status := signedIn(helixAuthStatus)
 	return []*cli.Command{
 		{
 			Name: "login", Usage: "store a Helix token in git's credential store", Action: signedIn(logIn),
@@ -30,13 +28,8 @@ func authCommands() []*cli.Command {
 		{
 			Name: "auth-status", Usage: "show where the Helix token comes from, and try it",
 			Description: "Exits 1 if there is no token, Helix rejects it, or Helix cannot be reached.",
-			Flags:       []cli.Flag{jsonFlag("print JSON"), schemaFlag()},
-			Action: enveloped(func(c *cli.Context) error {
-				if c.Bool("schema") {
-					return printSkeleton[helixtools.AuthStatusOutput](c.App.Writer)
-				}
-				return status(c)
-			}),
+			Flags:       []cli.Flag{jsonFlag("print JSON"), schemaFlag(helixtools.AuthStatusOutput{})},
+			Action:      enveloped(signedIn(helixAuthStatus)),
 		},
 	}
 }
@@ -46,7 +39,7 @@ func signedIn(work func(*cli.Context, *helixlive.Credentials, live.Options) erro
 	return func(c *cli.Context) error {
 		s := settings.Read(os.Getenv)
 		providers, err := connect(c, s)
-		if err = cmp.Or(wantArgs(c, 0, 0), err); err != nil {
+		if err != nil {
 			return err
 		}
 		server := settings.Value(os.Getenv, helixlive.Service.URLVariable)

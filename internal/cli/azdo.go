@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/listing"
 	"github.com/hlx/hlx/providers"
@@ -34,13 +33,13 @@ func azdoAliases() []alias {
 		},
 		{
 			path: "azdo log", usage: "print the end of a log, or all of it", tool: "azdo_log", args: buildArg + " <logId>",
-			flags: []cli.Flag{plainSwitch("full", "print the whole log, whatever --tail-lines says")}, run: printLog,
+			flags: []cli.Flag{plainSwitch("full", "print the whole log, whatever --tail-lines says")}, run: bound(printLog),
 		},
 		{
 			path: "azdo search-log", usage: "search one log, or all steps with the failed ones first", tool: "azdo_search_log", args: buildArg,
 			details:   "Stopping at --max-matches or --max-logs exits 0. A log that could not be read exits 2.",
 			renamed:   map[string]string{"maxLogsToSearch": "max-logs", "minLogLines": "min-lines"},
-			shapeWith: map[string]any{"log-id": oneLogJSON{}}, run: searchLogs,
+			shapeWith: map[string]any{"log-id": oneLogJSON{}}, run: bound(searchLogs),
 		},
 		{
 			path: "azdo auth-status", usage: "show the Azure DevOps credential in use, without a request", tool: "azdo_auth_status",
@@ -68,11 +67,7 @@ func printBuild(s screen, build azdotools.BuildOutput) {
 	}
 }
 
-func printLog(v invocation) error {
-	in, err := toolflags.Bind[azdotools.LogInput](v.tool, v.args)
-	if err != nil {
-		return err
-	}
+func printLog(v invocation, in azdotools.LogInput) (err error) {
 	if v.Bool("full") {
 		in.TailLines = nil
 	}
@@ -101,12 +96,8 @@ type oneLogJSON struct {
 	tools.Gaps
 }
 
-func searchLogs(v invocation) error {
-	in, err := toolflags.Bind[azdotools.SearchLogInput](v.tool, v.args)
-	if err != nil {
-		return err
-	}
-	show := printer[azdotools.SearchLogOutput]{
+func searchLogs(v invocation, in azdotools.SearchLogInput) error {
+	shown := printer[azdotools.SearchLogOutput]{
 		text: func(s screen, out azdotools.SearchLogOutput) { printLogMatches(s, out, in.ContextLines) },
 		verdict: func(notes screen, out azdotools.SearchLogOutput) error {
 			if out.StoppedEarly && out.Note == "" {
@@ -117,7 +108,7 @@ func searchLogs(v invocation) error {
 		},
 	}
 	if in.LogID != nil {
-		show.json = func(out azdotools.SearchLogOutput) any {
+		shown.json = func(out azdotools.SearchLogOutput) any {
 			step := out.Steps[0]
 			return oneLogJSON{
 				WorkItem: fmt.Sprint("log:", step.LogID), Matches: step.Matches, TotalLines: step.LineCount, Truncated: out.StoppedEarly,
@@ -125,7 +116,7 @@ func searchLogs(v invocation) error {
 			}
 		}
 	}
-	return show.run(v)
+	return shown.run(v)
 }
 
 func printLogMatches(s screen, out azdotools.SearchLogOutput, around int) {

@@ -13,14 +13,13 @@ import (
 	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo/tools/buildtools"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 )
 
 func azdoBuildsCommand() *cli.Command {
-	binding := toolflags.Binding{Tool: buildtools.Tool(), Omitted: []string{"maxResponseBytes"}}
+	binding := toolflags.Binding{Tool: buildtools.Tool(), Omitted: []string{"maxResponseBytes"}, Docs: func(string) string { return "" }}
 	for i, param := range binding.Tool.Params {
 		binding.Tool.Params[i].Doc = cmp.Or(buildsFlagDocs[param.Name], param.Doc)
 	}
@@ -32,12 +31,9 @@ func azdoBuildsCommand() *cli.Command {
 			&cli.StringFlag{Name: "output", Usage: "write the JSON to `FILE`, and print a receipt", TakesFile: true},
 			plainSwitch("allow-truncated", "exit 0 for a page that is not the whole list"),
 			plainSwitch("allow-large", "accepted, and has no effect"),
-			schemaFlag(),
+			schemaFlag(buildsJSON{}, map[string]any{"raw-json": []buildtools.Row{}}),
 		),
 		Action: enveloped(func(c *cli.Context) error {
-			if c.Bool("schema") {
-				return printBuildsSkeleton(c)
-			}
 			in, err := buildsInput(c, binding)
 			if err != nil {
 				return err
@@ -74,21 +70,17 @@ var buildsFlagDocs = map[string]string{
 	"delivery":       "file and chunked keep the page as an evidence file",
 }
 
-func printBuildsSkeleton(c *cli.Context) error {
-	if c.Bool("raw-json") {
-		return printSkeleton[[]buildtools.Row](c.App.Writer)
-	}
-	return printSkeleton[struct {
-		Results []buildtools.Row `json:"results"`
-		buildtools.Listing
-	}](c.App.Writer)
+// buildsJSON is a listing whose rows have the default projection.
+type buildsJSON struct {
+	Results []buildtools.Row `json:"results"`
+	buildtools.Listing
 }
 
 func buildsInput(c *cli.Context, binding toolflags.Binding) (buildtools.Input, error) {
 	in, err := toolflags.Bind[buildtools.Input](binding.Tool, binding.Args(c))
-	switch err = cmp.Or(wantArgs(c, 0, 0), binding.Reword(err)); {
+	switch {
 	case err != nil:
-		return in, err
+		return in, binding.Reword(err)
 	case c.IsSet("top") && in.Limit != nil && *in.Limit != in.Top:
 		return in, errors.New("--top and --limit are the same thing; give one")
 	case c.IsSet("output") && in.ToFile():
@@ -153,13 +145,7 @@ func saveBuilds(c *cli.Context, env *tools.Env, page buildtools.Page, snapshot s
 	if err := to.Check(); err != nil {
 		return err
 	}
-	kept, err := env.Delivery.Publish(c.Context, delivery.Payload{
-		Write: func(w io.Writer) error { return printJSON(w, content) }, MediaType: "application/json", Complete: page.Complete,
-	})
-	if err != nil {
-		return err
-	}
-	if err := to.SaveEvidence(c.Context, env.Delivery, kept.EvidenceID); err != nil {
+	if _, err := saveJSON(c.Context, env, to, content, page.Complete); err != nil {
 		return err
 	}
 	return printJSON(c.App.Writer, savedBuilds{path, page.Returned, page.SourceComplete, page.Complete, listing.Next, page.Note})

@@ -56,13 +56,7 @@ func (l list[In, Row]) paged(a alias) alias {
 		&cli.IntFlag{Name: "offset", Base: 10, Usage: "skip `N` rows"},
 		plainSwitch("all", "print the whole list"), allowTruncatedFlag(),
 	}
-	a.run = func(v invocation) error {
-		window, err := windowOf(v.Context, limit.Default)
-		if err != nil {
-			return err
-		}
-		return l.run(v, window)
-	}
+	a.run = bound(func(v invocation, in In) error { return l.run(v, in, limit.Default) })
 	return a
 }
 
@@ -83,8 +77,8 @@ func windowOf(c *cli.Context, defaultLimit string) (listing.Window, error) {
 	return listing.ParseWindow(offset, cmp.Or(c.String("limit"), c.String("top"), defaultLimit))
 }
 
-func (l list[In, Row]) run(v invocation, window listing.Window) error {
-	in, err := toolflags.Bind[In](v.tool, v.args)
+func (l list[In, Row]) run(v invocation, in In, defaultLimit string) error {
+	window, err := windowOf(v.Context, defaultLimit)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 	"github.com/hlx/hlx/providers/azdo/tools/timelinetools"
@@ -32,7 +30,7 @@ func timelineAliases() []alias {
 				pathFlag("output", "write the whole selection's JSON to `PATH`, and print a receipt"), allowTruncatedFlag(),
 				plainSwitch("raw-json", "print the full records that match --filter, with their ancestors, in source order"),
 			},
-			shape: timelinetools.TimelineListing{}, shapeWith: map[string]any{"raw-json": timelinetools.RawTimelineOutput{}}, run: showTimeline,
+			shape: timelinetools.TimelineListing{}, shapeWith: map[string]any{"raw-json": timelinetools.RawTimelineOutput{}}, run: bound(showTimeline),
 		},
 		{
 			path: "azdo search-timeline", usage: "find records by name or issue text", tool: "azdo_search_timeline", args: buildArg + " <pattern>",
@@ -70,11 +68,7 @@ func passResult(c *cli.Context, args tools.Args) error {
 	return nil
 }
 
-func showTimeline(v invocation) error {
-	in, err := toolflags.Bind[timelinetools.TimelineInput](v.tool, v.args)
-	if err != nil {
-		return err
-	}
+func showTimeline(v invocation, in timelinetools.TimelineInput) error {
 	if v.IsSet("output") {
 		return saveTimeline(v, in)
 	}
@@ -145,13 +139,8 @@ func saveTimeline(v invocation, in timelinetools.TimelineInput) error {
 	if err != nil {
 		return err
 	}
-	kept, err := v.env.Delivery.Publish(v.ctx(), delivery.Payload{
-		Write: func(w io.Writer) error { return printJSON(w, content) }, MediaType: "application/json", Complete: envelope.Complete,
-	})
+	kept, err := saveJSON(v.ctx(), v.env, to, content, envelope.Complete)
 	if err != nil {
-		return err
-	}
-	if err := to.SaveEvidence(v.ctx(), v.env.Delivery, kept.EvidenceID); err != nil {
 		return err
 	}
 	receipt := outputReceipt{OK: true}

@@ -15,7 +15,7 @@ import (
 
 func cacheCommand() *cli.Command {
 	flags := func() []cli.Flag {
-		return []cli.Flag{cacheDirFlag(), jsonFlag("print what the cache holds"), schemaFlag()}
+		return []cli.Flag{cacheDirFlag(), jsonFlag("print what the cache holds"), schemaFlag(cacheReport{})}
 	}
 	return &cli.Command{
 		Name: "cache", Usage: "inspect or empty the cache",
@@ -37,11 +37,8 @@ type cacheReport struct {
 // cacheAction makes a change, unless that is nil, and shows what is left.
 func cacheAction(change func(*cache.Cache, *delivery.Store) error, text func(screen, cacheReport)) cli.ActionFunc {
 	return enveloped(func(c *cli.Context) error {
-		if c.Bool("schema") {
-			return printSkeleton[cacheReport](c.App.Writer)
-		}
 		s := readSettings(c)
-		if err := cmp.Or(wantArgs(c, 0, 0), refuseInReplay(c, s)); err != nil {
+		if err := refuseInReplay(c, s); err != nil {
 			return err
 		}
 		// With the cache turned off, what earlier runs left is still there to show or remove.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/cli/remote"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
+	"github.com/hlx/hlx/internal/tools"
 )
 
 func remoteFlags() []cli.Flag {
@@ -19,32 +21,9 @@ func remoteFlags() []cli.Flag {
 	}
 }
 
-// callAnywhere leaves --schema local, since it comes from the definitions.
-func callAnywhere(c *cli.Context) error {
-	if !c.IsSet("server") {
-		for _, flag := range []string{"token-stdin", "send-credentials"} {
-			if c.Bool(flag) {
-				return fmt.Errorf("--%s needs --server", flag)
-			}
-		}
-		return call(c)
-	}
-	if c.Bool("schema") {
-		return call(c)
-	}
-	return callRemote(c)
-}
-
-func callRemote(c *cli.Context) error {
+func callRemote(c *cli.Context, args tools.Args) error {
 	if c.IsSet("transcript") {
-		return fmt.Errorf("--transcript records what this process reads, which with --server is nothing; give one of them")
-	}
-	if c.NArg() > 1 {
-		return errOneTool
-	}
-	args, err := callArguments(c)
-	if err != nil {
-		return err
+		return errors.New("--transcript records what this process reads, which with --server is nothing; give one of them")
 	}
 	client, err := connectRemote(c)
 	if err != nil {

@@ -45,18 +45,14 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		ArgsUsage: cmp.Or(how.Argument, "<"+spec.Noun+">"), Flags: collectFlags(job, how),
 	}
 	command.Description = "Exits 0 if nothing is missing, 2 if the manifest declares gaps (the snapshot is still exported), and 1 on failure."
-	command.Flags = append(command.Flags, jsonFlag("print the manifest"), schemaFlag(),
-		&cli.BoolFlag{Name: "json-schema", Usage: "print the manifest's JSON Schema, and do nothing else", DisableDefaultText: true})
+	command.Flags = append(command.Flags, jsonFlag("print the manifest"), schemaFlag(manifest.Manifest{}),
+		printingFlag("json-schema", "the manifest's JSON Schema", func(c *cli.Context) error {
+			_, err := io.WriteString(c.App.Writer, manifest.Schema())
+			return err
+		}))
 	command.Action = func(c *cli.Context) error {
 		w := c.App.Writer
-		switch {
-		case c.Bool("schema"):
-			return printSkeleton[manifest.Manifest](w)
-		case c.Bool("json-schema"):
-			_, err := io.WriteString(w, manifest.Schema())
-			return err
-		}
-		return runCollection(c, 1, collect, func(m *manifest.Manifest) error {
+		return runCollection(c, collect, func(m *manifest.Manifest) error {
 			if c.Bool("json") {
 				return m.Encode(w)
 			}
@@ -69,10 +65,7 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 }
 
 // runCollection shows progress while it collects, and prints the manifest even of a collection that failed.
-func runCollection(c *cli.Context, args int, collect collectFunc, show func(*manifest.Manifest) error) error {
-	if err := wantArgs(c, args, args); err != nil {
-		return err
-	}
+func runCollection(c *cli.Context, collect collectFunc, show func(*manifest.Manifest) error) error {
 	_, gatherer, err := newCollector(c, readSettings(c))
 	if err != nil {
 		return err
@@ -122,10 +115,5 @@ func printGaps(w io.Writer, gaps []manifest.Gap, limit int) {
 		return
 	}
 	printf(w, "Incomplete, gaps: %d", len(gaps))
-	for _, gap := range gaps[:min(limit, len(gaps))] {
-		printf(w, "  [%s] %s", gap.Code, text.OneLine(gap.Message))
-	}
-	if len(gaps) > limit {
-		printf(w, "  and %d more in the manifest", len(gaps)-limit)
-	}
+	printSome(w, gaps, limit, func(gap manifest.Gap) string { return "[" + gap.Code + "] " + text.OneLine(gap.Message) }, " in the manifest")
 }

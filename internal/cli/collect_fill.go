@@ -30,9 +30,6 @@ func collectFillCommand() *cli.Command {
 }
 
 func collectFill(c *cli.Context, job *collector.Job) error {
-	if err := wantArgs(c, 0, 0); err != nil {
-		return err
-	}
 	live := readSettings(c)
 	replayed := live
 	replayed.Snapshot, live.Snapshot, job.Argv = cmp.Or(c.String("snapshot"), live.Snapshot), "", os.Args[1:]

@@ -59,7 +59,7 @@ func collectGitOps(c *cli.Context, job *freeze.Job) error {
 
 func prepareGitOps(c *cli.Context, job *freeze.Job) error {
 	s := readSettings(c)
-	if err := cmp.Or(wantArgs(c, 0, 1), refuseInReplay(c, s)); err != nil {
+	if err := refuseInReplay(c, s); err != nil {
 		return err
 	}
 	if s.RepoPath = cmp.Or(c.Args().First(), s.RepoPath); s.RepoPath == "" {

@@ -39,22 +39,15 @@ func collectSetCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		limitFlag("max-builds", &job.Set.MaxBuilds, "collect at most `N` members; above 50 this lifts the default limits of the search"),
 		limitFlag("max-scan-builds", &job.Set.MaxScanBuilds, "examine at most `N` rows of the provider's list"),
 	}, slices.DeleteFunc(command.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "include-key" }), []cli.Flag{
-		jsonFlag("print a summary as JSON"), schemaFlag(),
+		jsonFlag("print a summary as JSON"), schemaFlag(setSummary{}, map[string]any{"json-manifest": manifest.Manifest{}}),
 		&cli.BoolFlag{Name: "json-manifest", Usage: "print the whole manifest", DisableDefaultText: true},
 	})
-	args := 0
 	if name := how.Query.Argument; name != "" {
-		command.ArgsUsage, args = "<"+name+">", 1
+		command.ArgsUsage = "<" + name + ">"
 		command.Flags = slices.DeleteFunc(command.Flags, func(flag cli.Flag) bool { return strings.HasPrefix(flag.Names()[0], "query") })
 	}
 	command.Action = func(c *cli.Context) error {
-		switch {
-		case c.Bool("schema") && c.Bool("json-manifest"):
-			return printSkeleton[manifest.Manifest](c.App.Writer)
-		case c.Bool("schema"):
-			return printSkeleton[setSummary](c.App.Writer)
-		}
-		return runCollection(c, args, collect, func(m *manifest.Manifest) error { return showSet(c, m) })
+		return runCollection(c, collect, func(m *manifest.Manifest) error { return showSet(c, m) })
 	}
 	return command
 }
@@ -64,9 +57,7 @@ func showSet(c *cli.Context, m *manifest.Manifest) error {
 	case c.Bool("json-manifest"):
 		return m.Encode(c.App.Writer)
 	case c.Bool("json"):
-		encoder := json.NewEncoder(c.App.Writer)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(summarizeSet(m))
+		return printCompact(c.App.Writer, summarizeSet(m))
 	}
 	printSet(c.App.Writer, m)
 	return nil

@@ -48,10 +48,7 @@ func loadConfig(c *cli.Context) (daemon.Config, error) {
 }
 
 func runDaemon(c *cli.Context) error {
-	switch {
-	case c.Args().Present():
-		return unknownCommand(c, c.Command.Subcommands)
-	case c.Bool("once") && c.IsSet("listen"):
+	if c.Bool("once") && c.IsSet("listen") {
 		return errors.New("--once serves nothing, so --listen has no use; hlx daemon status shows how its runs went")
 	}
 	config, err := loadConfig(c)

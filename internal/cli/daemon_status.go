@@ -15,30 +15,22 @@ func daemonStatusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show how each job is doing, whether or not a daemon is running",
 		Description: "Exits 1 if a job is stale.",
-		Flags:       []cli.Flag{configFlag(), jsonFlag("print the status as JSON"), schemaFlag()},
+		Flags:       []cli.Flag{configFlag(), jsonFlag("print the status as JSON"), schemaFlag(daemon.Status{})},
 		Action:      showDaemonStatus,
 	}
 }
 
 func showDaemonStatus(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[daemon.Status](c.App.Writer)
-	}
-	if err := wantArgs(c, 0, 0); err != nil {
-		return err
-	}
 	config, err := loadConfig(c)
 	if err != nil {
 		return err
 	}
 	status := daemon.ReadStatus(config.Jobs, time.Now())
-	if c.Bool("json") {
-		err = printJSON(c.App.Writer, status)
-	} else {
+	err = show(c, status, func() {
 		for _, job := range status.Jobs {
 			printJobStatus(c.App.Writer, job)
 		}
-	}
+	})
 	if err == nil && !status.OK {
 		return exitFailed
 	}

@@ -17,21 +17,19 @@ import (
 // describingCommands answer from the definitions alone.
 func describingCommands() []*cli.Command {
 	return []*cli.Command{
-		{Name: "describe", Usage: "list the commands that mirror MCP tools, or show one's parameters", ArgsUsage: "[command words]", Action: describe},
+		{
+			Name: "describe", Usage: "list the commands that mirror MCP tools, or show one's parameters",
+			ArgsUsage: "[command words]", Args: true, Action: describe,
+		},
 		{
 			Name: "llms-txt", Usage: "print a Markdown guide for agents",
-			Action: func(c *cli.Context) error {
-				if err := wantArgs(c, 0, 0); err != nil {
-					return err
-				}
-				return manualOf(c.App).Write(c.App.Writer, reference.AgentsPage)
-			},
+			Action: func(c *cli.Context) error { return manualOf(c.App).Write(c.App.Writer, reference.AgentsPage) },
 		},
 		{
 			Name: "completion", Usage: "print a shell's completion script", ArgsUsage: "<" + strings.Join(completion.Shells(), "|") + ">",
 			Description: "The script's first comment says how to load it.", Action: printCompletionScript,
 		},
-		{Name: "__complete", Hidden: true, Flags: []cli.Flag{&cli.StringFlag{Name: "word"}}, Action: completeWord},
+		{Name: "__complete", Hidden: true, Args: true, Flags: []cli.Flag{&cli.StringFlag{Name: "word"}}, Action: completeWord},
 	}
 }
 
@@ -92,9 +90,6 @@ func printCommand(s screen, command reference.Command) {
 }
 
 func printCompletionScript(c *cli.Context) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	script, err := completion.Script(c.Args().First())
 	if err == nil {
 		_, err = c.App.Writer.Write(script)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -9,6 +10,8 @@ import (
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
+	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers/azdo/download"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 )
@@ -52,6 +55,16 @@ func (v invocation) destination() filetools.Destination {
 		OutputDir: v.String("output-dir"), Output: v.String("output"), Overwrite: v.Bool("overwrite"), Snapshot: v.settings.Snapshot,
 		Copied: func(path string) { v.notes().line("Saved %s", path) },
 	}
+}
+
+// saveJSON keeps a value as an evidence file, and copies that to where the user wants it.
+func saveJSON(ctx context.Context, env *tools.Env, to filetools.Destination, value any, complete bool) (delivery.Receipt, error) {
+	write := func(w io.Writer) error { return printJSON(w, value) }
+	kept, err := env.Delivery.Publish(ctx, delivery.Payload{Write: write, MediaType: "application/json", Complete: complete})
+	if err != nil {
+		return kept, err
+	}
+	return kept, to.SaveEvidence(ctx, env.Delivery, kept.EvidenceID)
 }
 
 func downloadFromAzdo(v invocation) error {

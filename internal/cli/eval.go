@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +41,7 @@ func evalCommand() *cli.Command {
 			Action: evalRecord,
 		}, {
 			Name: "report", Usage: "count a transcript's calls, bytes returned and misses", ArgsUsage: "<transcript>...",
-			Flags: []cli.Flag{jsonFlag("print the whole report as JSON"), schemaFlag()}, Action: evalReport,
+			Flags: []cli.Flag{jsonFlag("print the whole report as JSON"), schemaFlag(transcript.Report{})}, Action: evalReport,
 		}},
 	}
 }
@@ -57,9 +56,6 @@ func warner(c *cli.Context) func(string) {
 }
 
 func evalRun(c *cli.Context) error {
-	if err := wantArgs(c, 1, math.MaxInt); err != nil {
-		return err
-	}
 	options := scenario.Options{Open: anyformat.Open, Snapshot: c.String("snapshot"), CacheDir: settings.Read(os.Getenv).CacheDir}
 	var results []scenario.Result
 	failed := 0
@@ -122,13 +118,10 @@ func printScenario(w io.Writer, result scenario.Result) {
 }
 
 func evalRecord(c *cli.Context) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	s, from := settings.Read(os.Getenv), c.Args().First()
 	r := scenario.Recording{
 		Options:    scenario.Options{Open: anyformat.Open, Snapshot: cmp.Or(c.String("snapshot"), s.Snapshot), CacheDir: s.CacheDir},
-		Transcript: from, KnownIssues: cmp.Or(knownIssuesGiven(c), s.KnownIssues), Warn: warner(c),
+		Transcript: from, KnownIssues: cmp.Or(inherited(c, "known-issues"), s.KnownIssues), Warn: warner(c),
 		Output: cmp.Or(c.String("output"), strings.TrimSuffix(from, filepath.Ext(from))+".yaml"),
 	}
 	if r.Snapshot == "" {
@@ -142,12 +135,6 @@ func evalRecord(c *cli.Context) error {
 }
 
 func evalReport(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[transcript.Report](c.App.Writer)
-	}
-	if err := wantArgs(c, 1, math.MaxInt); err != nil {
-		return err
-	}
 	report, err := transcript.Summarize(c.Args().Slice()...)
 	if err != nil {
 		return err
@@ -155,11 +142,7 @@ func evalReport(c *cli.Context) error {
 	for _, warning := range report.Warnings {
 		warner(c)(warning)
 	}
-	if c.Bool("json") {
-		return printJSON(c.App.Writer, report)
-	}
-	printTranscriptReport(c.App.Writer, report)
-	return nil
+	return show(c, report, func() { printTranscriptReport(c.App.Writer, report) })
 }
 
 func printTranscriptReport(w io.Writer, report transcript.Report) {
@@ -178,10 +161,7 @@ func printTranscriptReport(w io.Writer, report transcript.Report) {
 		printf(w, "Errors of kind %s: %d", text.OneLine(kind), report.ErrorKinds[kind])
 	}
 	printf(w, "Keys missed: %d", len(report.Missed))
-	for _, miss := range report.Missed[:min(len(report.Missed), shownMisses)] {
-		printf(w, "  %s (calls: %d)", text.OneLine(string(miss.Key)), miss.Calls)
-	}
-	if len(report.Missed) > shownMisses {
-		printf(w, "  and %d more with --json", len(report.Missed)-shownMisses)
-	}
+	printSome(w, report.Missed, shownMisses, func(miss transcript.Miss) string {
+		return fmt.Sprintf("%s (calls: %d)", text.OneLine(string(miss.Key)), miss.Calls)
+	}, " with --json")
 }

@@ -19,19 +19,13 @@ func extractCommand() *cli.Command {
 		Name: "extract", Usage: "say what failed in a log or test report", ArgsUsage: "<file|->",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "max-bytes", Value: 4000, Usage: "print at most `N` bytes; bounds --json only if given"},
-			jsonFlag("print the signals as JSON"), schemaFlag(),
+			jsonFlag("print the signals as JSON"), schemaFlag(extract.Result{}),
 		},
 		Action: extractFailures,
 	}
 }
 
 func extractFailures(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[extract.Result](c.App.Writer)
-	}
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	maxBytes := c.Int("max-bytes")
 	if maxBytes < 1 {
 		return fmt.Errorf("--max-bytes is %d; give a positive number", maxBytes)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/helix/helixtools"
 )
@@ -28,7 +27,7 @@ func helixAliases() []alias {
 		},
 		{
 			path: "logs", usage: "save a work item's whole console in the temp folder, and print the path", tool: "helix_logs", args: item,
-			omitted: []string{"tail"}, run: saveConsole,
+			omitted: []string{"tail"}, run: bound(saveConsole),
 		},
 		{
 			path: "files", usage: "list a work item's uploads", tool: "helix_files", args: item,
@@ -44,11 +43,11 @@ func helixAliases() []alias {
 		},
 		{
 			path: "search-log", usage: "search a work item's console", tool: "helix_search", args: item + " <pattern>",
-			renamed: search, run: searchHelix,
+			renamed: search, run: bound(searchHelix),
 		},
 		{
 			path: "search-file", usage: "search a text file that a work item uploaded", tool: "helix_search", args: item + " <fileName> <pattern>",
-			renamed: search, run: searchHelix,
+			renamed: search, run: bound(searchHelix),
 		},
 		{
 			path: "parse-uploaded-trx", otherName: "test-results", usage: "read the test reports that a work item uploaded",
@@ -62,11 +61,7 @@ func helixAliases() []alias {
 	}
 }
 
-func saveConsole(v invocation) error {
-	in, err := toolflags.Bind[helixtools.LogsInput](v.tool, v.args)
-	if err != nil {
-		return err
-	}
+func saveConsole(v invocation, in helixtools.LogsInput) error {
 	path, err := helixtools.SaveConsole(v.ctx(), v.env, in.ItemParams)
 	if err != nil {
 		return err
@@ -101,12 +96,8 @@ func downloadHelixFiles(v invocation) error {
 	}.print(v.Context, append([]string{}, out.DownloadedFiles...))
 }
 
-func searchHelix(v invocation) error {
-	in, err := toolflags.Bind[helixtools.SearchInput](v.tool, v.args)
-	if err != nil {
-		return err
-	}
-	err = printer[helixtools.SearchOutput]{
+func searchHelix(v invocation, in helixtools.SearchInput) error {
+	err := printer[helixtools.SearchOutput]{
 		text:    func(s screen, out helixtools.SearchOutput) { printHelixMatches(s, out, in.ContextLines) },
 		verdict: helixSearchVerdict,
 	}.run(v)

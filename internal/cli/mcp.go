@@ -12,7 +12,6 @@ import (
 
 	"github.com/hlx/hlx/internal/app/toolsets"
 	"github.com/hlx/hlx/internal/cli/skeleton"
-	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/mcpserver"
@@ -25,27 +24,12 @@ func toolsetsFlag() cli.Flag {
 	}
 }
 
-func chosenToolsets(c *cli.Context, s settings.Settings) string {
-	for _, level := range c.Lineage() {
-		if list := level.String("toolsets"); list != "" {
-			return list
-		}
-	}
-	return s.Toolsets
-}
-
 func mcpCommand() *cli.Command {
-	command := &cli.Command{
+	return &cli.Command{
 		Name: "mcp", Usage: "serve the tools over MCP on stdin and stdout, from $HLX_EVAL_SNAPSHOT if that is set",
 		Flags: []cli.Flag{toolsetsFlag(), knownIssuesFlag(), transcriptFlag()}, Subcommands: []*cli.Command{callCommand(), mcpConfigCommand()},
+		Action: serveMCP,
 	}
-	command.Action = func(c *cli.Context) error {
-		if c.Args().Present() {
-			return unknownCommand(c, command.Subcommands)
-		}
-		return serveMCP(c)
-	}
-	return command
 }
 
 func serveMCP(c *cli.Context) error {
@@ -58,7 +42,7 @@ func serveMCP(c *cli.Context) error {
 func withTools(c *cli.Context, work func(toolsets.Set, *tools.Env) error) error {
 	s := readSettings(c)
 	return withEnv(c, s, func(env *tools.Env) error {
-		set, err := toolsets.Offered(chosenToolsets(c, s), env)
+		set, err := toolsets.Offered(cmp.Or(inherited(c, "toolsets"), s.Toolsets), env)
 		if err != nil {
 			return err
 		}
@@ -68,30 +52,29 @@ func withTools(c *cli.Context, work func(toolsets.Set, *tools.Env) error) error 
 
 func callCommand() *cli.Command {
 	return &cli.Command{
-		Name: "call", Usage: "run one tool and print its answer, or list the tools", ArgsUsage: "[tool]",
+		Name: "call", Usage: "run one tool and print its answer, or list the tools", ArgsUsage: "[tool]", Args: true,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "arg", Usage: "an argument as `NAME=VALUE`; repeat a name to make a list", KeepSpace: true},
 			&cli.StringFlag{Name: "args", Usage: "arguments as one `JSON` object, such as those of a next or continuation field"},
-			jsonFlag("print a plain-text answer as a JSON string too"), schemaFlag(), toolsetsFlag(), knownIssuesFlag(), transcriptFlag(),
+			jsonFlag("print a plain-text answer as a JSON string too"), plainSwitch("schema", "print "+shapeOfJSON+", and do nothing else"),
+			toolsetsFlag(), knownIssuesFlag(), transcriptFlag(),
 		}, remoteFlags()...),
-		Action: callAnywhere,
+		Action: call,
 	}
 }
 
-var errOneTool = errors.New("hlx call takes one tool; give each of its arguments as --arg NAME=VALUE")
-
 func call(c *cli.Context) error {
-	switch {
-	case c.NArg() > 1:
-		return errOneTool
-	case c.NArg() == 0:
-		return withTools(c, func(set toolsets.Set, _ *tools.Env) error {
-			for _, tool := range tools.Listed(set) {
-				printTool(c, tool.Spec)
-			}
-			return nil
-		})
-	case c.Bool("schema"):
+	isRemote := c.IsSet("server")
+	for _, flag := range []string{"token-stdin", "send-credentials"} {
+		if c.Bool(flag) && !isRemote {
+			return fmt.Errorf("--%s needs --server", flag)
+		}
+	}
+	if c.NArg() > 1 {
+		return errors.New("hlx call takes one tool; give each of its arguments as --arg NAME=VALUE")
+	}
+	// The schema comes from the definitions, so no server is asked for it.
+	if c.Bool("schema") && c.NArg() == 1 {
 		tool, err := toolsets.All().Find(c.Args().First())
 		if err != nil {
 			return err
@@ -99,10 +82,19 @@ func call(c *cli.Context) error {
 		return printJSON(c.App.Writer, skeleton.Of(tool.Output))
 	}
 	args, err := callArguments(c)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case isRemote && !c.Bool("schema"):
+		return callRemote(c, args)
 	}
 	return printFailure(c, withTools(c, func(set toolsets.Set, env *tools.Env) error {
+		if c.NArg() == 0 {
+			for _, tool := range tools.Listed(set) {
+				printTool(c, tool.Spec)
+			}
+			return nil
+		}
 		tool, err := set.Find(c.Args().First())
 		if err != nil {
 			return err

@@ -32,9 +32,6 @@ func mcpConfigCommand() *cli.Command {
 }
 
 func printClientConfig(c *cli.Context) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	client, err := clientconfig.Find(c.Args().First())
 	if err != nil {
 		return err

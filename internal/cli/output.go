@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +20,7 @@ import (
 type exitStatus int
 
 const (
+	exitOK      exitStatus = 0
 	exitFailed  exitStatus = 1
 	exitPartial exitStatus = 2
 )
@@ -65,14 +65,9 @@ func enveloped(action cli.ActionFunc) cli.ActionFunc {
 	}
 }
 
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
+func printJSON(w io.Writer, value any) error { return tools.Encode(w, value, "  ") }
 
-func printSkeleton[T any](w io.Writer) error { return printJSON(w, skeleton.Of(reflect.TypeFor[T]())) }
+func printCompact(w io.Writer, value any) error { return tools.Encode(w, value, "") }
 
 // printf writes a line for people. Its arguments may be provider text, so terminal controls and pipeline
 // commands are escaped.
@@ -82,6 +77,38 @@ func printf(w io.Writer, format string, args ...any) {
 
 func jsonFlag(usage string) cli.Flag { return plainSwitch("json", usage) }
 
-func schemaFlag() cli.Flag {
-	return plainSwitch("schema", "print the shape of the JSON, and do nothing else")
+// printingFlag makes a command print something and do nothing else, whatever its arguments.
+func printingFlag(name, what string, write cli.ActionFunc) cli.Flag {
+	action := func(c *cli.Context, on bool) error {
+		if !on {
+			return nil
+		}
+		return cmp.Or[error](write(c), exitOK)
+	}
+	return &cli.BoolFlag{Name: name, Usage: "print " + what + ", and do nothing else", DisableDefaultText: true, Action: action}
+}
+
+const shapeOfJSON = "the shape of the JSON"
+
+// schemaFlag describes a command's JSON, which has the type of shape, or with some flag that of its entry in shapeWith.
+func schemaFlag(shape any, shapeWith ...map[string]any) cli.Flag {
+	return printingFlag("schema", shapeOfJSON, func(c *cli.Context) error {
+		for _, others := range shapeWith {
+			for flag, other := range others {
+				if c.IsSet(flag) {
+					shape = other
+				}
+			}
+		}
+		return printJSON(c.App.Writer, skeleton.Of(reflect.TypeOf(shape)))
+	})
+}
+
+// show prints a value if the command was given --json, and otherwise has it drawn for people.
+func show(c *cli.Context, value any, draw func()) error {
+	if c.Bool("json") {
+		return printJSON(c.App.Writer, value)
+	}
+	draw()
+	return nil
 }

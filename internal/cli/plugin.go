@@ -27,9 +27,6 @@ func pluginCommand() *cli.Command {
 }
 
 func installPlugin(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
-		return err
-	}
 	dir := c.String("dir")
 	if dir == "" {
 		data := settings.Read(os.Getenv).DataDir

@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/internal/tools"
 )
 
 const (
@@ -26,28 +25,21 @@ const (
 type progressDisplay struct {
 	latest  atomic.Pointer[collector.Progress]
 	started time.Time
-	cancel  context.CancelFunc
-	drawing sync.WaitGroup
+	stop    func()
 }
 
 func showProgress(w io.Writer) *progressDisplay {
-	ctx, cancel := context.WithCancel(context.Background())
-	d := &progressDisplay{started: time.Now(), cancel: cancel}
+	d := &progressDisplay{started: time.Now()}
 	d.update(collector.Progress{Stage: "starting"})
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		d.drawing.Go(func() { d.drawBar(ctx, w) })
-	} else {
-		d.drawing.Go(func() { d.beat(ctx, w) })
+	draw := d.beat
+	if newScreen(w).terminal {
+		draw = d.drawBar
 	}
+	d.stop = inBackground(func(ctx context.Context) { draw(ctx, w) })
 	return d
 }
 
 func (d *progressDisplay) update(now collector.Progress) { d.latest.Store(&now) }
-
-func (d *progressDisplay) stop() {
-	d.cancel()
-	d.drawing.Wait()
-}
 
 func (d *progressDisplay) String() string {
 	now := d.latest.Load()
@@ -72,6 +64,29 @@ func (d *progressDisplay) drawBar(ctx context.Context, w io.Writer) {
 	})
 	bar.Abort(true)
 	bars.Wait()
+}
+
+// withHeartbeat repeats a tool's latest progress now and then, so that a long call shows life.
+func withHeartbeat(ctx context.Context, w io.Writer) (_ context.Context, stop func()) {
+	var latest atomic.Pointer[string]
+	beat := func() {
+		if message := latest.Load(); message != nil {
+			newScreen(w).line("hlx: %s", *message)
+		}
+	}
+	stop = inBackground(func(ctx context.Context) { every(ctx, heartbeatInterval, beat) })
+	return tools.WithProgress(ctx, func(_, _ int64, message string) { latest.Store(&message) }), stop
+}
+
+// inBackground runs work until stop is called, which waits for it.
+func inBackground(work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func every(ctx context.Context, interval time.Duration, work func()) {

@@ -30,9 +30,6 @@ func reportCommand() *cli.Command {
 }
 
 func writeReport(c *cli.Context) error {
-	if err := wantArgs(c, 0, 1); err != nil {
-		return err
-	}
 	s, path := readSettings(c), c.String("html")
 	switch s.Snapshot = cmp.Or(c.Args().First(), s.Snapshot); {
 	case path == "":

@@ -155,11 +155,3 @@ func quoted[T ~string](text T) string {
 	data, _ := tools.Marshal(string(text))
 	return string(data)
 }
-
-func printCompact(w io.Writer, value any) error {
-	data, err := tools.Marshal(value)
-	if err == nil {
-		_, err = w.Write(append(data, '\n'))
-	}
-	return err
-}

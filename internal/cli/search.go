@@ -9,7 +9,6 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/search"
 	"github.com/hlx/hlx/internal/ci/tools/searchtools"
-	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/text"
 )
 
@@ -17,18 +16,14 @@ func searchCommand() *cli.Command {
 	return alias{
 		path: "search", tool: "hlx_search", args: "<pattern>", usage: "search the logs and test failures of every build in the snapshot or the cache",
 		details: "Nothing is fetched. Exits 0 with or without a match, and 2 if evidence that is held could not be read.",
-		run: func(v invocation) error {
-			in, err := toolflags.Bind[searchtools.Input](v.tool, v.args)
-			if err != nil {
-				return err
-			}
+		run: bound(func(v invocation, in searchtools.Input) error {
 			ctx, stop := withHeartbeat(v.ctx(), v.App.ErrWriter)
 			out, err := searchtools.Find(ctx, v.env, in)
 			if stop(); err != nil {
 				return err
 			}
 			return printer[searchtools.Output]{text: printSearch, verdict: searchVerdict}.print(v.Context, out)
-		},
+		}),
 	}.command("search")
 }
 

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/collector/daemon"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
@@ -36,7 +38,14 @@ func serveCommand() *cli.Command {
 			&cli.StringFlag{Name: "min-client-version", Usage: "refuse an hlx older than `VERSION`"},
 			&cli.StringFlag{Name: "call-timeout", Value: "10m", Usage: "stop a call after `DURATION`"},
 			pathFlag("audit-log", "append the audit lines to `FILE` in place of stderr"),
-			daemonConfigFlag(), toolsetsFlag(), knownIssuesFlag(), cacheDirFlag(),
+			pathFlag("daemon-config", "show the jobs of the daemon's config `FILE` on the dashboard"),
+			toolsetsFlag(), knownIssuesFlag(), cacheDirFlag(),
+		},
+		Before: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return errors.New("hlx serve takes only flags; name a snapshot with --snapshot, and an address with --addr")
+			}
+			return nil
 		},
 		Action: serve,
 	}
@@ -47,8 +56,15 @@ func serve(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := addDashboard(c, &options); err != nil {
-		return err
+	if path := c.String("daemon-config"); path != "" {
+		// Read for each page, since the daemon can reload it.
+		options.Jobs = func() (daemon.Status, error) {
+			config, err := daemon.Load(path)
+			return daemon.ReadStatus(config.Jobs, time.Now()), err
+		}
+		if _, err := options.Jobs(); err != nil {
+			return fmt.Errorf("--daemon-config: %w", err)
+		}
 	}
 	if path := c.String("audit-log"); path != "" {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -66,9 +82,6 @@ func serve(c *cli.Context) error {
 }
 
 func serverOptions(c *cli.Context) (options server.Options, err error) {
-	if c.Args().Present() {
-		return options, errors.New("hlx serve takes only flags; name a snapshot with --snapshot, and an address with --addr")
-	}
 	s := readSettings(c)
 	s.Snapshot = cmp.Or(c.String("snapshot"), s.Snapshot)
 	if err := s.MakeAbsolute(); err != nil {
@@ -91,7 +104,7 @@ func serverOptions(c *cli.Context) (options server.Options, err error) {
 	if options.CallTimeout, err = settings.ParseDuration(text("call-timeout")); err != nil || options.CallTimeout == 0 {
 		return options, fmt.Errorf("--call-timeout: %w", cmp.Or(err, errors.New("it must be longer than 0")))
 	}
-	options.Toolsets = chosenToolsets(c, s)
+	options.Toolsets = cmp.Or(inherited(c, "toolsets"), s.Toolsets)
 	_, err = knownissues.Path(s.KnownIssues).Load()
 	return options, err
 }

@@ -25,18 +25,18 @@ func snapshotCommand() *cli.Command {
 			{
 				Name: "export", Usage: "write what the cache holds as a snapshot, without a request", ArgsUsage: "<folder or .zip>",
 				Flags: []cli.Flag{
-					cacheDirFlag(), jsonFlag("print the snapshot's description"), schemaFlag(),
+					cacheDirFlag(), jsonFlag("print the snapshot's description"), schemaFlag(snapshotDescription{}),
 					&cli.StringSliceFlag{Name: "partition", Usage: "export the partition with this `NAME` or label, as hlx cache status lists them"},
 				},
 				Action: enveloped(exportCache),
 			},
 			{
 				Name: "validate", Usage: "check every byte of a snapshot", ArgsUsage: "[folder or .zip]",
-				Flags: []cli.Flag{jsonFlag("print the report"), schemaFlag()}, Action: validateSnapshot,
+				Flags: []cli.Flag{jsonFlag("print the report"), schemaFlag(snapshot.Report{})}, Action: validateSnapshot,
 			},
 			{
 				Name: "info", Usage: "say what a snapshot holds and lacks", ArgsUsage: "[folder or .zip]",
-				Flags: []cli.Flag{jsonFlag("print the description"), schemaFlag()}, Action: enveloped(describeSnapshot),
+				Flags: []cli.Flag{jsonFlag("print the description"), schemaFlag(snapshotDescription{})}, Action: enveloped(describeSnapshot),
 			},
 		}, inspectingCommands(), []*cli.Command{snapshotImportCommand()}, registryCommands()),
 	}
@@ -50,12 +50,6 @@ type snapshotDescription struct {
 }
 
 func exportCache(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[snapshotDescription](c.App.Writer)
-	}
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	s := readSettings(c)
 	_, gatherer, err := newCollector(c, s)
 	if err != nil {
@@ -76,14 +70,6 @@ func snapshotOptions() snapshot.Options {
 	return settings.Read(os.Getenv).SnapshotOptions()
 }
 
-func snapshotArgument(c *cli.Context) (string, snapshot.Options, error) {
-	if err := wantArgs(c, 0, 1); err != nil {
-		return "", snapshot.Options{}, err
-	}
-	path, err := snapshotPath(c, c.Args().First())
-	return path, snapshotOptions(), err
-}
-
 // snapshotPath falls back on the snapshot being replayed. One of the .NET hlx gives its converted copy.
 func snapshotPath(c *cli.Context, given string) (string, error) {
 	s := settings.Read(os.Getenv)
@@ -94,15 +80,15 @@ func snapshotPath(c *cli.Context, given string) (string, error) {
 	return dotnetimport.Resolve(c.Context, path, s.Partition, snapshotOptions())
 }
 
+func openSnapshot(c *cli.Context, given string) (opened *snapshot.Snapshot, path string, err error) {
+	if path, err = snapshotPath(c, given); err == nil {
+		opened, err = snapshot.Open(path, snapshotOptions())
+	}
+	return opened, path, err
+}
+
 func describeSnapshot(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[snapshotDescription](c.App.Writer)
-	}
-	path, options, err := snapshotArgument(c)
-	if err != nil {
-		return err
-	}
-	opened, err := snapshot.Open(path, options)
+	opened, path, err := openSnapshot(c, c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -140,20 +126,13 @@ func printDescription(c *cli.Context, w io.Writer, path string, o manifest.Overv
 }
 
 func validateSnapshot(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[snapshot.Report](c.App.Writer)
-	}
-	path, options, err := snapshotArgument(c)
+	path, err := snapshotPath(c, c.Args().First())
 	if err != nil {
 		return err
 	}
-	report, err := snapshot.Validate(c.Context, path, options)
-	switch {
-	case err != nil:
-	case c.Bool("json"):
-		err = printJSON(c.App.Writer, report)
-	default:
-		printReport(c.App.ErrWriter, report)
+	report, err := snapshot.Validate(c.Context, path, snapshotOptions())
+	if err == nil {
+		err = show(c, report, func() { printReport(c.App.ErrWriter, report) })
 	}
 	if err == nil && !report.Valid {
 		return exitFailed

@@ -20,14 +20,14 @@ import (
 	"github.com/hlx/hlx/snapshot"
 )
 
-const wholeDiff = "raise --limit, or use --json"
+const wholeDiff = "; raise --limit, or use --json"
 
 func snapshotDiffCommand() *cli.Command {
 	return &cli.Command{
 		Name: "diff", Usage: "show the builds, failures and evidence that came, went or changed", ArgsUsage: "<old> <new>",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "limit", Value: 20, Usage: "print at most `N` lines of each section; the JSON has them all"},
-			plainSwitch("exit-code", "exit 1 if the snapshots differ"), jsonFlag("print every difference"), schemaFlag(),
+			plainSwitch("exit-code", "exit 1 if the snapshots differ"), jsonFlag("print every difference"), schemaFlag(diffReport{}),
 		},
 		Action: enveloped(diffSnapshots),
 	}
@@ -40,12 +40,6 @@ type diffReport struct {
 }
 
 func diffSnapshots(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[diffReport](c.App.Writer)
-	}
-	if err := wantArgs(c, 2, 2); err != nil {
-		return err
-	}
 	if c.Int("limit") < 0 {
 		return errors.New("--limit must be 0 or more")
 	}
@@ -64,12 +58,8 @@ func diffSnapshots(c *cli.Context) error {
 		sides = append(sides, env)
 	}
 	diff, err := snapdiff.Compare(c.Context, sides[0], sides[1])
-	switch {
-	case err != nil:
-	case c.Bool("json"):
-		err = printJSON(c.App.Writer, diffReport{OK: true, Diff: *diff})
-	default:
-		printSnapshotDiff(c.App.Writer, diff, c.Int("limit"))
+	if err == nil {
+		err = show(c, diffReport{OK: true, Diff: *diff}, func() { printSnapshotDiff(c.App.Writer, diff, c.Int("limit")) })
 	}
 	if err == nil && !diff.Same && c.Bool("exit-code") {
 		return exitFailed
@@ -127,7 +117,7 @@ func printSome[T any](w io.Writer, rows []T, limit int, describe func(T) string,
 		printf(w, "  %s", strings.ReplaceAll(describe(row), "\n", " "))
 	}
 	if len(rows) > limit {
-		printf(w, "  and %d more; %s", len(rows)-limit, wayToAll)
+		printf(w, "  and %d more%s", len(rows)-limit, wayToAll)
 	}
 }
 

@@ -18,7 +18,7 @@ func snapshotImportCommand() *cli.Command {
 		Name: "import", Usage: "convert a snapshot of the .NET hlx, and report what cannot be carried over", ArgsUsage: "<folder> <new folder or .zip>",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "partition", Usage: "convert the Azure DevOps partition with this `NAME`", DefaultText: "the manifest's, or the only one"},
-			jsonFlag("print the report"), schemaFlag(),
+			jsonFlag("print the report"), schemaFlag(importReport{}),
 		},
 		Action: enveloped(importSnapshot),
 	}
@@ -31,12 +31,6 @@ type importReport struct {
 }
 
 func importSnapshot(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[importReport](c.App.Writer)
-	}
-	if err := wantArgs(c, 2, 2); err != nil {
-		return err
-	}
 	if strings.TrimSpace(c.Args().Get(1)) == "" {
 		return fmt.Errorf("%s was given an empty destination, as an unset variable would leave it", c.Command.HelpName)
 	}
@@ -53,7 +47,7 @@ func importSnapshot(c *cli.Context) error {
 	printf(w, "Not carried over: %d keys", r.LostKeys)
 	for _, loss := range r.Losses {
 		printf(w, "  %s: %d. %s", loss.Code, len(loss.Keys), loss.Reason)
-		printSome(w, loss.Keys, 5, func(key string) string { return fmt.Sprintf("  %.200s", text.OneLine(key)) }, "--json names them all")
+		printSome(w, loss.Keys, 5, func(key string) string { return fmt.Sprintf("  %.200s", text.OneLine(key)) }, "; --json names them all")
 	}
 	return nil
 }

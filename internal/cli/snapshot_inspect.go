@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/text"
@@ -27,9 +26,9 @@ func inspectingCommands() []*cli.Command {
 		{
 			Name: "ls", Usage: "list a snapshot's keys, with their sizes or recorded failures", ArgsUsage: "[snapshot] [prefix]",
 			Description: "A prefix is whole segments of a key, such as azdo/acme/web/builds/42.",
-			Flags:       []cli.Flag{jsonFlag("print the entries"), schemaFlag()}, Action: enveloped(listSnapshot),
+			Flags:       []cli.Flag{jsonFlag("print the entries"), schemaFlag(keyListing{})}, Action: enveloped(listSnapshot),
 		},
-		{Name: "cat", Usage: "print the bytes that a key holds", ArgsUsage: "<snapshot> <key>", Action: catSnapshot},
+		{Name: "cat", Usage: "print the bytes that a key holds", ArgsUsage: "<snapshot> <key>", Args: true, Action: catSnapshot},
 		snapshotDiffCommand(),
 	}
 }
@@ -54,18 +53,14 @@ type listedKey struct {
 
 // openWithKey takes a lone argument that is no file for a key of the snapshot being replayed.
 func openWithKey(c *cli.Context) (*snapshot.Snapshot, providers.Key, error) {
-	if err := wantArgs(c, 0, 2); err != nil {
-		return nil, "", err
+	if c.NArg() > 2 {
+		return nil, "", wrongCount(c)
 	}
 	path, key := c.Args().Get(0), c.Args().Get(1)
 	if _, err := os.Stat(path); err != nil && c.NArg() == 1 && settings.Read(os.Getenv).Snapshot != "" {
 		path, key = "", path
 	}
-	path, err := snapshotPath(c, path)
-	if err != nil {
-		return nil, "", err
-	}
-	opened, err := snapshot.Open(path, snapshotOptions())
+	opened, _, err := openSnapshot(c, path)
 	if err != nil {
 		return nil, "", err
 	}
@@ -79,9 +74,6 @@ func openWithKey(c *cli.Context) (*snapshot.Snapshot, providers.Key, error) {
 }
 
 func listSnapshot(c *cli.Context) error {
-	if c.Bool("schema") {
-		return printSkeleton[keyListing](c.App.Writer)
-	}
 	opened, prefix, err := openWithKey(c)
 	if err != nil {
 		return err
@@ -146,26 +138,12 @@ func catSnapshot(c *cli.Context) error {
 		return err
 	}
 	defer body.Close()
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		return copyCleaned(c.App.Writer, providers.NewReader(body))
+	if newScreen(c.App.Writer).terminal {
+		// Evidence must not drive a terminal.
+		return logtext.CleanTo(c.App.Writer, providers.NewReader(body))
 	}
 	_, err = io.Copy(c.App.Writer, providers.NewReader(body))
 	return err
-}
-
-// copyCleaned keeps evidence from driving a terminal.
-func copyCleaned(w io.Writer, r io.Reader) error {
-	for lines := bufio.NewReaderSize(r, 64<<10); ; {
-		line, err := lines.ReadSlice('\n')
-		if _, err := io.WriteString(w, logtext.Clean(string(line))); err != nil {
-			return err
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-	}
 }
 
 func missOf(ctx context.Context, catalog providers.Catalog, key providers.Key, lacks string) *providers.Error {

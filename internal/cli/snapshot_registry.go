@@ -19,7 +19,7 @@ func registryCommands() []*cli.Command {
 	shared := func() []cli.Flag {
 		return []cli.Flag{
 			plainSwitch("plain-http", "reach a registry that is not on loopback without TLS"),
-			jsonFlag("print the reference, digest and id"), schemaFlag(),
+			jsonFlag("print the reference, digest and id"), schemaFlag(transferReport{}),
 		}
 	}
 	return []*cli.Command{
@@ -47,12 +47,6 @@ type transferReport struct {
 
 func transferring(done string, transfer func(*cli.Context, oci.Options) (*oci.Transfer, error)) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if c.Bool("schema") {
-			return printSkeleton[transferReport](c.App.Writer)
-		}
-		if err := wantArgs(c, 2, 2); err != nil {
-			return err
-		}
 		if strings.TrimSpace(c.Args().Get(0)) == "" || strings.TrimSpace(c.Args().Get(1)) == "" {
 			return fmt.Errorf("%s takes %s, and one is empty, as an unset variable would leave it", c.Command.HelpName, c.Command.ArgsUsage)
 		}

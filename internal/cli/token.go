@@ -54,9 +54,6 @@ func tokenRowOf(token tokens.Token) tokenRow {
 }
 
 func createToken(c *cli.Context) error {
-	if c.NArg() != 1 {
-		return errors.New("hlx token create takes the name of one person, as the audit log should show it")
-	}
 	lifetime, err := settings.ParseDuration(c.String("expires"))
 	if err != nil {
 		return fmt.Errorf("--expires: %w", err)
@@ -76,9 +73,6 @@ func createToken(c *cli.Context) error {
 }
 
 func listTokens(c *cli.Context) error {
-	if c.Args().Present() {
-		return errors.New("hlx token list takes no arguments")
-	}
 	listed, damage := tokenStore().List()
 	rows := make([]tokenRow, len(listed))
 	for i, token := range listed {
@@ -105,9 +99,6 @@ func listTokens(c *cli.Context) error {
 }
 
 func revokeTokens(c *cli.Context) error {
-	if c.NArg() != 1 {
-		return errors.New("hlx token revoke takes one id or person; hlx token list shows them")
-	}
 	revoked, err := tokenStore().Revoke(strings.TrimSpace(c.Args().First()), time.Now())
 	for _, token := range revoked {
 		printf(c.App.Writer, "Token %s for %s is revoked.", token.ID, token.Person)

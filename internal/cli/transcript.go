@@ -22,11 +22,8 @@ func transcriptFlag() cli.Flag {
 
 // transcribed makes work record its calls, if a transcript is wanted.
 func transcribed(c *cli.Context, s settings.Settings, work func(*tools.Env) error) func(*tools.Env) error {
-	var path string
-	for _, level := range c.Lineage() {
-		path = cmp.Or(path, level.String("transcript"))
-	}
-	if path = cmp.Or(path, s.Transcript); path == "" {
+	path := cmp.Or(inherited(c, "transcript"), s.Transcript)
+	if path == "" {
 		return work
 	}
 	return func(env *tools.Env) error {

@@ -3,11 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/app/demo"
 	"github.com/hlx/hlx/internal/app/offline/anyformat"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
@@ -31,15 +30,6 @@ func knownIssuesFlag() cli.Flag {
 	}
 }
 
-func knownIssuesGiven(c *cli.Context) string {
-	for _, level := range c.Lineage() {
-		if path := level.String("known-issues"); path != "" {
-			return path
-		}
-	}
-	return ""
-}
-
 func triageCommand() *cli.Command {
 	binding := alias{tool: "triage_pipeline_failure", args: "[run]", omitted: []string{"format"}}.binding()
 	return &cli.Command{
@@ -50,20 +40,12 @@ func triageCommand() *cli.Command {
 			"Exits 0 whatever the run's result, and also when some evidence is missing, which the answer then says.",
 		Flags: append(binding.Flags(),
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or markdown that is safe in a pull request comment, as `FORMAT`"},
-			knownIssuesFlag(), jsonFlag("the same as --format json"), schemaFlag()),
-		Action: enveloped(func(c *cli.Context) error {
-			if c.Bool("schema") {
-				return printSkeleton[triagetools.Report](c.App.Writer)
-			}
-			return binding.Reword(triageRun(c, binding))
-		}),
+			knownIssuesFlag(), jsonFlag("the same as --format json"), schemaFlag(triagetools.Report{})),
+		Action: enveloped(func(c *cli.Context) error { return binding.Reword(triageRun(c, binding)) }),
 	}
 }
 
 func triageRun(c *cli.Context, binding toolflags.Binding) error {
-	if err := wantArgs(c, 0, 1); err != nil {
-		return err
-	}
 	args, format := binding.Args(c), c.String("format")
 	if c.Bool("json") {
 		if c.IsSet("format") && format != "json" {
@@ -77,16 +59,11 @@ func triageRun(c *cli.Context, binding toolflags.Binding) error {
 		if err != nil {
 			return err
 		}
-		if text, ok := result.(tools.Text); ok {
-			_, err = io.WriteString(c.App.Writer, string(text))
-			return err
+		if _, isText := result.(tools.Text); isText {
+			return printAnswer(c, result)
 		}
 		// Not indented, which would pass --max-bytes.
-		data, err := tools.Marshal(result)
-		if err == nil {
-			_, err = fmt.Fprintf(c.App.Writer, "%s\n", data)
-		}
-		return err
+		return printCompact(c.App.Writer, result)
 	})
 }
 
@@ -102,5 +79,13 @@ func historyFeed(s settings.Settings, history tools.History) func(context.Contex
 		}
 		defer snapshot.Close()
 		return env.RememberHeld(ctx, history)
+	}
+}
+
+func demoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "demo", Usage: "collect a failed build from a built-in simulator, and question its snapshot offline",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "export", Usage: "keep the snapshot at `PATH`", DefaultText: "a new temp folder", TakesFile: true}},
+		Action: func(c *cli.Context) error { return demo.Run(c.Context, c.App.Writer, c.String("export")) },
 	}
 }

@@ -26,7 +26,7 @@ func readSettings(c *cli.Context) settings.Settings {
 	if s.UseCacheDir(c.String("cache-dir")); s.Snapshot == "" {
 		s.EnsureCacheDir()
 	}
-	s.KnownIssues = cmp.Or(knownIssuesGiven(c), s.KnownIssues)
+	s.KnownIssues = cmp.Or(inherited(c, "known-issues"), s.KnownIssues)
 	for _, warning := range s.Warnings {
 		printf(c.App.ErrWriter, "Warning: %s", warning)
 	}

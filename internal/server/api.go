@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -36,18 +35,15 @@ func (s *Server) serveTool(v *visit) {
 	if env == nil {
 		return
 	}
-	var result any
-	args, err := tools.ParseArgs(bytes.TrimSpace(body))
-	if err == nil {
-		result, err = tool.Call(v.request.Context(), env, args)
-	}
-	if err != nil {
+	switch reply, err := tool.Reply(v.request.Context(), env, body); {
+	case err != nil:
 		s.writeFailure(v, err)
-	} else if text, ok := result.(tools.Text); ok {
+	case reply.IsJSON:
+		v.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(v, reply.Text+"\n")
+	default:
 		v.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		_, _ = io.WriteString(v, string(text))
-	} else {
-		writeJSON(v, http.StatusOK, result)
+		_, _ = io.WriteString(v, reply.Text)
 	}
 }
 

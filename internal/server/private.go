@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,10 +19,6 @@ import (
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
-
-const hiddenPath = "[server path]"
-
-var anyPath = regexp.MustCompile(`(^|[\s"'(=])(?:/|[A-Za-z]:\\)[^\s"':;,()]+`)
 
 // privatePaths takes the server's own paths out of errors and warnings. Evidence is never passed through it, since a
 // log may well mention the same folders.
@@ -49,12 +44,12 @@ func newPrivatePaths(s settings.Settings, checkout string) privatePaths {
 	return privatePaths{regexp.MustCompile(`(^|[\s"'(=])(?:` + strings.Join(roots, "|") + `)(?:(?:/|\\+)[^\s"':;,()\\]+)*([^\w-]|$)`)}
 }
 
-func (p privatePaths) hide(text string) string {
+func (p privatePaths) hide(message string) string {
 	// A match takes the space after it, which a path that follows needs.
 	for range 2 {
-		text = p.pattern.ReplaceAllString(text, "${1}"+hiddenPath+"${2}")
+		message = p.pattern.ReplaceAllString(message, "${1}"+text.HiddenPath+"${2}")
 	}
-	return text
+	return message
 }
 
 func (p privatePaths) hideEach(texts []string) {
@@ -108,7 +103,7 @@ func (p privatePaths) hideIn(err error) error {
 func withoutPaths(gaps []manifest.Gap) []manifest.Gap {
 	gaps = slices.Clone(gaps)
 	for i := range gaps {
-		gaps[i].Message = anyPath.ReplaceAllString(gaps[i].Message, "${1}"+hiddenPath)
+		gaps[i].Message = text.WithoutPaths(gaps[i].Message)
 	}
 	return gaps
 }
@@ -124,37 +119,9 @@ func (e hiddenError) Unwrap() error { return e.cause }
 
 // shield hides paths where they arise, since tools also quote failures in answers that succeed.
 func (p privatePaths) shield(env tools.Env) *tools.Env {
-	env.Source, env.Catalog = privateSource{env.Source, p}, privateCatalog{env.Catalog, p}
+	screen(&env, p.hideIn, false)
 	env.Delivery, env.History = privateDelivery{env.Delivery, p}, privateHistory{env.History, p}
-	if env.Held != nil {
-		env.Held = privateSource{env.Held, p}
-	}
 	return &env
-}
-
-type privateSource struct {
-	source providers.Source
-	privatePaths
-}
-
-func (p privateSource) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	body, err := p.source.Open(ctx, key)
-	return body, p.hideIn(err)
-}
-
-type privateCatalog struct {
-	catalog providers.Catalog
-	privatePaths
-}
-
-func (p privateCatalog) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
-	return func(yield func(providers.Entry, error) bool) {
-		for entry, err := range p.catalog.List(ctx, prefix) {
-			if !yield(entry, p.hideIn(err)) {
-				return
-			}
-		}
-	}
 }
 
 type privateDelivery struct {

@@ -17,9 +17,7 @@ import (
 )
 
 // offersInfra reports whether the server has the routes of the deployment tools.
-func (s *Server) offersInfra() bool {
-	return slices.ContainsFunc(s.tools, func(tool tools.Tool) bool { return toolsets.Of(tool) == infra.Toolset })
-}
+func (s *Server) offersInfra() bool { return hasToolset(s.tools, infra.Toolset) }
 
 // restTools returns what answers POST at a path of its own, by that path. Nothing about the runtime does.
 func (s *Server) restTools() map[string]tools.Tool {
@@ -103,13 +101,11 @@ const reasonArguments = "arguments"
 func (s *Server) checkTexts(tool tools.Tool, args tools.Args) *refusal {
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		var text *string
-		i := slices.IndexFunc(tool.Params, func(p tools.Param) bool {
-			return slices.ContainsFunc(append([]string{p.Name}, p.Aliases...), func(known string) bool { return strings.EqualFold(known, name) })
-		})
-		if i < 0 || json.Unmarshal(args[name], &text) != nil || text == nil {
+		param := tool.Param(name)
+		if param == nil || json.Unmarshal(args[name], &text) != nil || text == nil {
 			continue
 		}
-		param, chars := tool.Params[i], utf8.RuneCountInString(*text)
+		chars := utf8.RuneCountInString(*text)
 		if param.Required && strings.TrimSpace(*text) == "" {
 			return refusalf(http.StatusBadRequest, "blank", "%s cannot be blank.", param.Name)
 		}

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -17,11 +18,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hlx/hlx/collector/daemon"
 	"github.com/hlx/hlx/internal/app/toolsets"
+	"github.com/hlx/hlx/internal/ci/tools/publishtools"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/gitops/ollama"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/server/dashboard"
 	"github.com/hlx/hlx/internal/server/tokens"
+	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -41,9 +46,8 @@ type Options struct {
 	// Getenv supplies HLX_API_KEY, the model's settings and the server's own provider credentials.
 	Getenv  func(string) string
 	Version string
-	// Toolsets is a comma list. MoreTools, which only a server has, are offered along with their own toolsets.
-	Toolsets  string
-	MoreTools []tools.Tool
+	// Toolsets is a comma list.
+	Toolsets string
 
 	Addr            string
 	TLSCert, TLSKey string
@@ -63,10 +67,8 @@ type Options struct {
 	MinClientVersion string
 	CallTimeout      time.Duration
 
-	// Dashboard, if set, makes the handler of every GET that is not the server's own. env gives the Env of a request's
-	// caller, which is valid until the handler returns.
-	Dashboard func(env func(*http.Request) (*tools.Env, error)) http.Handler
-
+	// Jobs reads the condition of a daemon's jobs for the dashboard. It is nil if there is no daemon to show.
+	Jobs func() (daemon.Status, error)
 	// Audit gets a JSON line for each request, and Log what an operator should know.
 	Audit io.Writer
 	Log   func(format string, args ...any)
@@ -134,10 +136,9 @@ func (s *Server) chooseTools() error {
 	if s.tools, err = toolsets.Offered(s.Toolsets, &env); err != nil {
 		return err
 	}
-	for _, more := range s.MoreTools {
-		if slices.ContainsFunc(s.tools, func(tool tools.Tool) bool { return toolsets.Of(tool) == more.Toolset }) {
-			s.tools = append(s.tools, more)
-		}
+	// Only a server has a dashboard to publish to.
+	if publish := publishtools.Tool(); hasToolset(s.tools, publish.Toolset) {
+		s.tools = append(s.tools, publish)
 	}
 	slices.SortFunc(s.tools, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
 	env.Caller.Remote = true
@@ -148,10 +149,14 @@ func (s *Server) chooseTools() error {
 	return err
 }
 
+func hasToolset(set toolsets.Set, name string) bool {
+	return slices.ContainsFunc(set, func(tool tools.Tool) bool { return toolsets.Of(tool) == name })
+}
+
 // checkRuntime goes by the toolsets that were asked for, so that installing a program cannot be what stops a server.
 func (s *Server) checkRuntime() error {
 	chosen, err := toolsets.Select(s.Toolsets)
-	if s.RequireOwnCredentials && slices.ContainsFunc(chosen, func(tool tools.Tool) bool { return toolsets.Of(tool) == infra.RuntimeToolset }) {
+	if s.RequireOwnCredentials && hasToolset(chosen, infra.RuntimeToolset) {
 		return errors.New("--require-own-credentials cannot hold with the toolset infra-runtime, whose programs use the server's own " +
 			"kubeconfig and cloud credentials for every caller; leave one of the two out")
 	}
@@ -228,7 +233,7 @@ func (s *Server) Serve() error {
 	web := &http.Server{
 		Handler: s.routes(), BaseContext: func(net.Listener) context.Context { return calls },
 		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout,
-		WriteTimeout: s.CallTimeout + bodyTimeout, IdleTimeout: idleTimeout, ErrorLog: log.New(logWriter(s.Log), "", 0),
+		WriteTimeout: s.CallTimeout + bodyTimeout, IdleTimeout: idleTimeout, ErrorLog: log.New(fileio.WriterFunc(s.logLine), "", 0),
 		DisableGeneralOptionsHandler: true,
 	}
 	s.announce()
@@ -286,13 +291,11 @@ func (s *Server) routes() http.Handler {
 }
 
 func (s *Server) serveDashboard() func(*visit) {
-	dashboard := http.NotFoundHandler()
-	if s.Dashboard != nil {
-		dashboard = s.Dashboard(func(r *http.Request) (*tools.Env, error) { return s.envOf(visitOf(r.Context())) })
-	}
+	env := func(r *http.Request) (*tools.Env, error) { return s.envOf(visitOf(r.Context())) }
+	pages := dashboard.New(dashboard.Options{Env: env, Jobs: s.Jobs})
 	return func(v *visit) {
 		if v.allows(http.MethodGet, http.MethodHead) && s.takeTurn(v) {
-			dashboard.ServeHTTP(v, v.request)
+			pages.ServeHTTP(v, v.request)
 		}
 	}
 }
@@ -301,9 +304,7 @@ func plain(handler http.Handler) func(*visit) {
 	return func(v *visit) { handler.ServeHTTP(v, v.request) }
 }
 
-type logWriter func(format string, args ...any)
-
-func (l logWriter) Write(line []byte) (int, error) {
-	l("%s", line[:max(len(line)-1, 0)])
+func (s *Server) logLine(line []byte) (int, error) {
+	s.Log("%s", bytes.TrimSuffix(line, []byte("\n")))
 	return len(line), nil
 }

@@ -14,10 +14,8 @@ import (
 // withholdDeployment is for a stranger at a public dashboard, which is there to show builds. It is done in the Env so
 // that no page has to remember it.
 func withholdDeployment(env *tools.Env) {
-	env.Source, env.Catalog, env.Checkout = buildsSource{env.Source}, buildsCatalog{env.Catalog}, tools.Checkout{}
-	if env.Held != nil {
-		env.Held = buildsSource{env.Held}
-	}
+	screen(env, func(err error) error { return err }, true)
+	env.Checkout = tools.Checkout{}
 	if env.Snapshot == nil || env.Snapshot.Checkout == nil {
 		return
 	}
@@ -30,21 +28,38 @@ func withholdDeployment(env *tools.Env) {
 	env.Snapshot = &overview
 }
 
-type buildsSource struct{ source providers.Source }
-
-func (b buildsSource) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
-	if key.Provider() == evidence.Provider {
-		return nil, &providers.Error{Kind: providers.AccessDenied, Provider: evidence.Provider, Message: "a deployment is shown only to callers with a token"}
-	}
-	return b.source.Open(ctx, key)
+// screened is evidence whose errors are passed through hide, and without the keys of the deployment if that is withheld.
+type screened struct {
+	source   providers.Source
+	catalog  providers.Catalog
+	hide     func(error) error
+	withheld bool
 }
 
-type buildsCatalog struct{ catalog providers.Catalog }
+func screen(env *tools.Env, hide func(error) error, withheld bool) {
+	s := screened{env.Source, env.Catalog, hide, withheld}
+	env.Source, env.Catalog = s, s
+	if env.Held != nil {
+		env.Held = screened{env.Held, nil, hide, withheld}
+	}
+}
 
-func (b buildsCatalog) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
+func (s screened) withholds(key providers.Key) bool {
+	return s.withheld && key.Provider() == evidence.Provider
+}
+
+func (s screened) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
+	if s.withholds(key) {
+		return nil, &providers.Error{Kind: providers.AccessDenied, Provider: evidence.Provider, Message: "a deployment is shown only to callers with a token"}
+	}
+	body, err := s.source.Open(ctx, key)
+	return body, s.hide(err)
+}
+
+func (s screened) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
 	return func(yield func(providers.Entry, error) bool) {
-		for entry, err := range b.catalog.List(ctx, prefix) {
-			if (err != nil || entry.Key.Provider() != evidence.Provider) && !yield(entry, err) {
+		for entry, err := range s.catalog.List(ctx, prefix) {
+			if (err != nil || !s.withholds(entry.Key)) && !yield(entry, s.hide(err)) {
 				return
 			}
 		}

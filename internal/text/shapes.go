@@ -35,3 +35,13 @@ func IsGzip(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b\x0
 
 // IsZstd reports whether a file that starts with head is zstd.
 func IsZstd(head []byte) bool { return bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) }
+
+// HiddenPath stands for a path that a reader has no need to know.
+const HiddenPath = "[server path]"
+
+var absolutePath = LazyRegexp(`(^|[\s"'(=])(?:/|[A-Za-z]:\\)[^\s"':;,()]+`)
+
+// WithoutPaths is for hlx's own messages, which can name folders of its machine. Evidence keeps its paths.
+func WithoutPaths(text string) string {
+	return absolutePath().ReplaceAllString(text, "${1}"+HiddenPath)
+}

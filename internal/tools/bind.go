@@ -86,7 +86,7 @@ func (t Tool) checkNames(args Args) error {
 		valid = append(valid, param.Name)
 	}
 	for _, given := range slices.Sorted(maps.Keys(args)) {
-		if !t.accepts(given) {
+		if t.Param(given) == nil {
 			complaints = append(complaints, fmt.Sprintf("Unknown parameter '%.80s' for tool '%s'.%s", printable(given), t.Name, Suggest(given, valid)))
 		}
 	}
@@ -109,10 +109,14 @@ func Suggest(given string, candidates []string) string {
 	return ""
 }
 
-func (t Tool) accepts(given string) bool {
-	return slices.ContainsFunc(t.Params, func(param Param) bool {
-		return slices.ContainsFunc(param.names(), func(name string) bool { return strings.EqualFold(name, given) })
-	})
+// Param returns the parameter with a name or alias, in any letter case, or nil.
+func (t Tool) Param(given string) *Param {
+	for i, param := range t.Params {
+		if slices.ContainsFunc(param.names(), func(name string) bool { return strings.EqualFold(name, given) }) {
+			return &t.Params[i]
+		}
+	}
+	return nil
 }
 
 func printable(text string) string {

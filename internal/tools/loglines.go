@@ -93,3 +93,16 @@ func (r *lineReader) readLong(number int64, head []byte) (LogLine, error) {
 	}
 	return LogLine{Number: number, Head: head, Size: r.offset - start, Redraw: logtext.LastRedraw(end)}, nil
 }
+
+// WithoutTimestamps drops the time before each line, of any length, so that a pattern can be anchored at its text.
+func WithoutTimestamps(r io.Reader) io.Reader {
+	// This is more than a byte order mark and a timestamp take.
+	const stampBytes = 48
+	return logtext.FilterLines(r, func(part []byte, startsLine bool) []byte {
+		if !startsLine {
+			return part
+		}
+		head := string(part[:min(len(part), stampBytes)])
+		return part[len(head)-len(logtext.StripTimestamp(head)):]
+	})
+}

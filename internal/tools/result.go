@@ -4,17 +4,49 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 )
 
-// Marshal encodes a result compactly, leaving <, > and & readable.
+// Encode writes a value and a line feed, leaving <, > and & readable. Without an indent it is compact.
+func Encode(w io.Writer, value any, indent string) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder.Encode(value)
+}
+
+// Marshal encodes a result compactly.
 func Marshal(value any) ([]byte, error) {
 	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	err := Encode(&buffer, value, "")
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+}
+
+// Reply is an answer as it is sent.
+type Reply struct {
+	Text   string
+	IsJSON bool
+}
+
+// ReplyOf encodes what a call returned, and passes its error on. With an error there is a reply only for a Failed, and
+// that is JSON.
+func ReplyOf(result any, err error) (Reply, error) {
+	text, isText := result.(Text)
+	switch failed := AsFailed(err); {
+	case failed != nil:
+		result = failed.Answer
+	case err != nil:
+		return Reply{}, err
+	case isText:
+		return Reply{Text: string(text)}, nil
+	}
+	data, unwritable := Marshal(result)
+	if unwritable != nil {
+		return Reply{}, unwritable
+	}
+	return Reply{Text: string(data), IsJSON: true}, err
 }
 
 // mustMarshal is for values of our own types, which always encode.

@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"reflect"
@@ -102,6 +103,15 @@ func Define[In, Out any](spec Spec, handler func(context.Context, *Env, In) (Out
 			return handler(ctx, env, input.Interface().(In))
 		},
 	}
+}
+
+// Reply is Call for arguments and an answer in JSON.
+func (t Tool) Reply(ctx context.Context, env *Env, arguments []byte) (Reply, error) {
+	args, err := ParseArgs(bytes.TrimSpace(arguments))
+	if err != nil {
+		return Reply{}, err
+	}
+	return ReplyOf(t.Call(ctx, env, args))
 }
 
 // Call binds the arguments and runs the tool. The result has the tool's Output type.

@@ -1,11 +1,11 @@
 package triage
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"time"
+
+	"github.com/hlx/hlx/internal/text/logtext"
 )
 
 const secondLayout = "2006-01-02T15:04:05"
@@ -16,48 +16,20 @@ func during(from, to time.Time) func(io.Reader) io.Reader {
 	if from.IsZero() || to.IsZero() {
 		return nil
 	}
+	first, last := from.UTC().Format(secondLayout), to.UTC().Format(secondLayout)
 	return func(log io.Reader) io.Reader {
-		return &period{log: bufio.NewReaderSize(log, 64<<10), from: from.UTC().Format(secondLayout), to: to.UTC().Format(secondLayout)}
-	}
-}
-
-type period struct {
-	log      *bufio.Reader
-	from, to string
-	// inside lasts over lines that have no time of their own.
-	inside, midLine bool
-	pending         []byte
-	err             error
-}
-
-func (p *period) Read(into []byte) (n int, _ error) {
-	for n < len(into) {
-		if len(p.pending) == 0 {
-			if p.err != nil {
-				return n, p.err
+		// inside lasts over lines that have no time of their own.
+		inside := false
+		return logtext.FilterLines(log, func(part []byte, startsLine bool) []byte {
+			if line := bytes.TrimPrefix(part, []byte("\ufeff")); startsLine && isStamped(line) {
+				second := line[:len(secondLayout)]
+				inside = string(second) >= first && string(second) <= last
 			}
-			p.advance()
-		}
-		copied := copy(into[n:], p.pending)
-		n, p.pending = n+copied, p.pending[copied:]
-	}
-	return n, nil
-}
-
-func (p *period) advance() {
-	part, err := p.log.ReadSlice('\n')
-	if line := bytes.TrimPrefix(part, []byte("\ufeff")); !p.midLine && isStamped(line) {
-		second := line[:len(secondLayout)]
-		p.inside = string(second) >= p.from && string(second) <= p.to
-	}
-	if p.midLine = errors.Is(err, bufio.ErrBufferFull); !p.midLine {
-		p.err = err
-	}
-	switch {
-	case p.inside:
-		p.pending = part
-	case err == nil:
-		p.pending = part[len(part)-1:]
+			if inside {
+				return part
+			}
+			return part[len(bytes.TrimSuffix(part, []byte("\n"))):]
+		})
 	}
 }
 

@@ -1,11 +1,11 @@
 package toolflags
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -25,11 +25,11 @@ func Flag(param tools.Param, names ...string) cli.Flag {
 	return valueFlag{&cli.StringFlag{Name: names[0], Aliases: names[1:], Usage: Explain(param), DefaultText: param.Default}, param}
 }
 
-var capitalisedWord = regexp.MustCompile(`^[A-Z][a-z]*\b`)
+var capitalisedWord = text.LazyRegexp(`^[A-Z][a-z]*\b`)
 
 // uncapitalised makes a tool's description read like the rest of a command's help.
 func uncapitalised(doc string) string {
-	return capitalisedWord.ReplaceAllStringFunc(doc, strings.ToLower)
+	return capitalisedWord().ReplaceAllStringFunc(doc, strings.ToLower)
 }
 
 // Explain returns a parameter's description with its choices.

@@ -6,9 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
+	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,13 +26,18 @@ type Binding struct {
 	// Omitted parameters have no flag.
 	Omitted []string
 	// Docs describes the parameters that the tool leaves undescribed.
-	Docs map[string]string
+	Docs func(name string) string
 }
 
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-
 func kebab(name string) string {
-	return strings.ToLower(wordStart.ReplaceAllString(strings.ReplaceAll(name, "_", "-"), "$1-$2"))
+	var flag strings.Builder
+	for i, c := range strings.ReplaceAll(name, "_", "-") {
+		if i > 0 && unicode.IsUpper(c) && !unicode.IsUpper(rune(name[i-1])) {
+			flag.WriteByte('-')
+		}
+		flag.WriteRune(unicode.ToLower(c))
+	}
+	return flag.String()
 }
 
 func nameOf(positional string) string { return strings.Trim(positional, "<>[].") }
@@ -57,9 +63,7 @@ func (b Binding) flagOf(param tools.Param) string {
 // Usage returns the positional arguments as help shows them.
 func (b Binding) Usage() string { return shown(b.Positionals) }
 
-func shown(positionals string) string {
-	return strings.NewReplacer("buildIdOrUrl", "build", "jobIds", "jobId").Replace(positionals)
-}
+var shown = strings.NewReplacer("buildIdOrUrl", "build", "jobIds", "jobId").Replace
 
 // Arguments describes the positional arguments, each under the name that Usage gives it.
 func (b Binding) Arguments() []tools.Param {
@@ -77,7 +81,7 @@ func (b Binding) Arguments() []tools.Param {
 // Param returns the tool's parameter of that name, which must exist.
 func (b Binding) Param(name string) tools.Param {
 	param := b.Tool.Params[slices.IndexFunc(b.Tool.Params, func(param tools.Param) bool { return param.Name == name })]
-	param.Doc = uncapitalised(cmp.Or(param.Doc, b.Docs[name]))
+	param.Doc = uncapitalised(cmp.Or(param.Doc, b.Docs(name)))
 	return param
 }
 
@@ -92,19 +96,19 @@ func (b Binding) Flags() []cli.Flag {
 	return flags
 }
 
-// Counts returns the least and the most positional arguments. A list has no most, which is -1.
-func (b Binding) Counts() (least, most int) {
-	least = strings.Count(b.Positionals, "<")
-	if strings.HasSuffix(b.Positionals, "...") {
-		return least, -1
+// Counts returns the least and the most arguments that a usage such as "<required> [optional] <list>..." allows.
+func Counts(usage string) (least, most int) {
+	least = strings.Count(usage, "<")
+	if strings.HasSuffix(usage, "...") {
+		return least, math.MaxInt
 	}
-	return least, len(strings.Fields(b.Positionals))
+	return least, least + strings.Count(usage, "[")
 }
 
 // Args reads a command line whose number of positional arguments is within Counts.
 func (b Binding) Args(c *cli.Context) tools.Args {
 	args, given := tools.Args{}, c.Args().Slice()
-	least, _ := b.Counts()
+	least, _ := Counts(b.Positionals)
 	spare := len(given) - least
 	for positional := range strings.FieldsSeq(b.Positionals) {
 		switch {

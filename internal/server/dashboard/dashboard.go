@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/collector/daemon"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -102,7 +103,7 @@ func problemOf(err error) *problem {
 	}
 	failure := providers.AsError(err)
 	if failure == nil {
-		p.Message = withoutPaths(p.Message)
+		p.Message = text.WithoutPaths(p.Message)
 		return p
 	}
 	p.Kind, p.Message = string(failure.Kind), string(tools.Shown(failure.Message))
@@ -124,4 +125,14 @@ func problemOf(err error) *problem {
 		p.Title, p.status = "The provider did not answer", http.StatusBadGateway
 	}
 	return p
+}
+
+func (o Options) jobsPage(*http.Request, *tools.Env) (page, error) {
+	p := page{Template: "jobs", Title: "Jobs", Section: "jobs"}
+	if o.Jobs == nil {
+		return p, nil
+	}
+	status, err := o.Jobs()
+	p.Body = &status
+	return p, err
 }

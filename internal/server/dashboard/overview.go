@@ -103,7 +103,7 @@ func summarise(ctx context.Context, env *tools.Env) (*overview, error) {
 
 func gapRows(gaps []manifest.Gap) (rows []published.Gap) {
 	for _, gap := range text.First(gaps, maxGapRows) {
-		rows = append(rows, published.Gap{Kind: label(gap.Code), Message: withoutPaths(string(tools.Shown(gap.Message)))})
+		rows = append(rows, published.Gap{Kind: label(gap.Code), Message: text.WithoutPaths(string(tools.Shown(gap.Message)))})
 	}
 	return rows
 }

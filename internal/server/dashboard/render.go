@@ -8,7 +8,6 @@ import (
 	"html/template"
 	"io"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +47,7 @@ func parse(served bool) *template.Template {
 		"policy": func() string { return policy },
 		"number": number, "count": count, "bytes": text.ByteSize, "when": when, "duration": tools.ShortDuration,
 		"tone": tone, "words": words, "branch": shortBranch, "prose": prose, "logLink": logLink, "buildLink": buildLink,
-		"withoutPaths": withoutPaths, "minus": func(a, b int) int { return a - b },
+		"withoutPaths": text.WithoutPaths, "minus": func(a, b int) int { return a - b },
 	}).ParseFS(templateFiles, "templates/*.html"))
 }
 
@@ -162,13 +161,6 @@ func shortBranch(name string) string {
 		return "PR " + strings.TrimSuffix(pull, "/merge")
 	}
 	return strings.TrimPrefix(name, "refs/heads/")
-}
-
-var absolutePath = regexp.MustCompile(`(^|[\s"'(=])(?:/|[A-Za-z]:\\)[^\s"':;,()]+`)
-
-// withoutPaths is for hlx's own errors, which can name folders that a reader has no need to know. Evidence keeps its paths.
-func withoutPaths(text string) string {
-	return absolutePath.ReplaceAllString(text, "${1}[server path]")
 }
 
 func label(text string) string { return triage.Shorten(text, 300) }

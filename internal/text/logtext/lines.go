@@ -3,6 +3,7 @@ package logtext
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"iter"
 )
@@ -93,4 +94,36 @@ func lastLines(text []byte, n int) int {
 		text = text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
 	}
 	return len(text)
+}
+
+// FilterLines reads what keep returns of each line, with its line break. A long line comes in several parts.
+func FilterLines(r io.Reader, keep func(part []byte, startsLine bool) []byte) io.Reader {
+	return &lineFilter{source: bufio.NewReaderSize(r, blockSize), keep: keep}
+}
+
+type lineFilter struct {
+	source  *bufio.Reader
+	keep    func([]byte, bool) []byte
+	unread  []byte
+	midLine bool
+	err     error
+}
+
+func (f *lineFilter) Read(p []byte) (n int, _ error) {
+	for n < len(p) {
+		if len(f.unread) == 0 {
+			if f.err != nil {
+				return n, f.err
+			}
+			part, err := f.source.ReadSlice('\n')
+			f.unread = f.keep(part, !f.midLine)
+			f.midLine = errors.Is(err, bufio.ErrBufferFull)
+			if !f.midLine {
+				f.err = err
+			}
+		}
+		copied := copy(p[n:], f.unread)
+		n, f.unread = n+copied, f.unread[copied:]
+	}
+	return n, nil
 }

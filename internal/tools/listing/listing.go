@@ -2,9 +2,7 @@
 package listing
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
@@ -154,18 +152,14 @@ func (p Page[T]) WriteJSON(w io.Writer) (summary Summary, err error) {
 			return err
 		})
 		rest, restErr := indented(summary, "")
-		fmt.Fprintf(held, "%s],%s\n", cmp.Or(after, before), bytes.TrimPrefix(rest, []byte("{")))
+		fmt.Fprintf(held, "%s],%s\n", cmp.Or(after, before), strings.TrimPrefix(rest, "{"))
 		return cmp.Or(err, restErr)
 	})
 	return summary, err
 }
 
-func indented(value any, prefix string) ([]byte, error) {
-	data, err := tools.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	var buffer bytes.Buffer
-	err = json.Indent(&buffer, data, prefix, "  ")
-	return buffer.Bytes(), err
+func indented(value any, prefix string) (string, error) {
+	var text strings.Builder
+	err := tools.Encode(&text, value, "  ")
+	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n"+prefix), err
 }

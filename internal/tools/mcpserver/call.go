@@ -20,24 +20,16 @@ func handler(tool tools.Tool, env *tools.Env) server.ToolHandlerFunc {
 		if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 			ctx = tools.WithProgress(ctx, notifier(ctx, meta.ProgressToken))
 		}
-		var result any
-		args, err := tools.ParseArgs(request.Params.RawArguments)
-		if err == nil {
-			result, err = tool.Call(ctx, envOf(ctx, env), args)
-		}
-		failed := tools.AsFailed(err)
-		if failed != nil {
-			result = failed.Answer
-		} else if err != nil {
+		reply, err := tool.Reply(ctx, envOf(ctx, env), request.Params.RawArguments)
+		switch {
+		case reply.IsJSON:
+			answer := mcp.NewToolResultStructured(json.RawMessage(reply.Text), reply.Text)
+			answer.IsError = err != nil
+			return answer, nil
+		case err != nil:
 			return failureResult(cmp.Or(context.Cause(ctx), err))
 		}
-		if text, ok := result.(tools.Text); ok {
-			return mcp.NewToolResultText(string(text)), nil
-		}
-		data, err := tools.Marshal(result)
-		answer := mcp.NewToolResultStructured(json.RawMessage(data), string(data))
-		answer.IsError = failed != nil
-		return answer, err
+		return mcp.NewToolResultText(reply.Text), nil
 	}
 }
 
@@ -75,4 +67,19 @@ func notifier(ctx context.Context, token mcp.ProgressToken) tools.ProgressFunc {
 		// Progress is advisory: a client that is not reading it still gets the result.
 		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress", params)
 	}
+}
+
+type envKey struct{}
+
+// WithEnv makes a request use its caller's own Env. A server that does so for every request gives New none.
+func WithEnv(ctx context.Context, env *tools.Env) context.Context {
+	return context.WithValue(ctx, envKey{}, env)
+}
+
+// envOf returns the request's own Env, or else the one that New was given.
+func envOf(ctx context.Context, fixed *tools.Env) *tools.Env {
+	if env, ok := ctx.Value(envKey{}).(*tools.Env); ok {
+		return env
+	}
+	return fixed
 }

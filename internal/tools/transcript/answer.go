@@ -41,33 +41,22 @@ func Ask(ctx context.Context, tool tools.Tool, env *tools.Env, args tools.Args) 
 	watched, watch := *env, &watcher{Source: env.Source, missed: map[providers.Key]bool{}}
 	watched.Source = watch
 	var a Answer
-	if a.Result, a.Err = tool.Call(ctx, &watched, args); a.Err == nil {
-		a.Err = a.showResult()
+	a.Result, a.Err = tool.Call(ctx, &watched, args)
+	reply, err := tools.ReplyOf(a.Result, a.Err)
+	a.Text, a.Err = reply.Text, err
+	if reply.IsJSON {
+		a.JSON = []byte(reply.Text)
 	}
-	if a.Err != nil {
+	if failed := tools.AsFailed(err); failed != nil && ctx.Err() == nil {
+		a.Result, a.ErrorKind = failed.Answer, Failed
+	} else if err != nil {
 		a.showError(ctx)
 	}
 	a.Missed = watch.misses(a)
 	return a
 }
 
-func (a *Answer) showResult() (err error) {
-	if text, isText := a.Result.(tools.Text); isText {
-		a.Text = string(text)
-		return nil
-	}
-	a.JSON, err = tools.Marshal(a.Result)
-	a.Text = string(a.JSON)
-	return err
-}
-
 func (a *Answer) showError(ctx context.Context) {
-	if failed := tools.AsFailed(a.Err); failed != nil && ctx.Err() == nil {
-		a.Result, a.ErrorKind = failed.Answer, Failed
-		if a.showResult() == nil {
-			return
-		}
-	}
 	var shown any
 	if failure := providers.AsError(a.Err); failure != nil && ctx.Err() == nil {
 		shown, a.ErrorKind, a.Text = failure, string(failure.Kind), tools.Explain(failure)

@@ -41,7 +41,9 @@ func (a Answer) Normal(ctx context.Context, files tools.Delivery) (string, error
 	if err != nil {
 		return "", fmt.Errorf("cannot read the answer back: %w", err)
 	}
-	return Indent(normalise(value)), nil
+	var normal strings.Builder
+	err = tools.Encode(&normal, normalise(value), "  ")
+	return normal.String(), err
 }
 
 func (a Answer) document(ctx context.Context, files tools.Delivery) (any, error) {
@@ -118,14 +120,4 @@ func Decode(r io.Reader) (value any, err error) {
 	decoder.UseNumber()
 	err = decoder.Decode(&value)
 	return value, err
-}
-
-// Indent writes a decoded value for people.
-func Indent(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // What was decoded always encodes.
-	return text.String()
 }
