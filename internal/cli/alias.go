@@ -26,9 +26,9 @@ type alias struct {
 	args    string
 	renamed map[string]string
 	omitted []string
-	// docs describes parameters where paramDocs does not, or not for this tool.
+	// docs describes parameters in place of the tool and paramDocs.
 	docs map[string]string
-	// flags are those that the tool does not have.
+	// flags are those that the tool does not have. --json is added unless it is among them.
 	flags []cli.Flag
 	// shape has the type of the JSON, where that is not the tool's result. shapeWith has it for flags that change it.
 	shape     any
@@ -53,13 +53,19 @@ func aliasesUnder(group string) []*cli.Command {
 	return commands
 }
 
+// allTools spares each command a copy of the list.
+var allTools = sync.OnceValue(toolsets.All)
+
 func (a alias) binding() toolflags.Binding {
-	tool, err := toolsets.All().Find(a.tool)
+	tool, err := allTools().Find(a.tool)
 	if err != nil {
 		panic(err)
 	}
-	docs := func(name string) string { return cmp.Or(a.docs[name], paramDocs[name]) }
-	return toolflags.Binding{Tool: tool, Positionals: a.args, Renamed: a.renamed, Omitted: a.omitted, Docs: docs}
+	tool.Params = slices.Clone(tool.Params)
+	for i, param := range tool.Params {
+		tool.Params[i].Doc = cmp.Or(a.docs[param.Name], param.Doc, paramDocs[param.Name])
+	}
+	return toolflags.Binding{Tool: tool, Positionals: a.args, Renamed: a.renamed, Omitted: a.omitted}
 }
 
 // paramDocs describes the parameters that tools leave bare to keep tools/list small.
@@ -85,9 +91,13 @@ func (a alias) command(name string) *cli.Command {
 	if shape == nil {
 		shape = reflect.New(binding.Tool.Output).Interface()
 	}
+	flags := append(binding.Flags(), a.flags...)
+	if !slices.ContainsFunc(a.flags, func(flag cli.Flag) bool { return flag.Names()[0] == "json" }) {
+		flags = append(flags, jsonFlag("print JSON"))
+	}
 	return &cli.Command{
 		Name: name, Aliases: strings.Fields(a.otherName), Usage: a.usage, Description: a.details, ArgsUsage: binding.Usage(),
-		Flags:  slices.Concat(binding.Flags(), a.flags, []cli.Flag{jsonFlag("print JSON"), schemaFlag(shape, a.shapeWith)}),
+		Flags:  append(flags, schemaFlag(shape, a.shapeWith)),
 		Action: enveloped(func(c *cli.Context) error { return binding.Reword(a.invoke(c, binding)) }),
 	}
 }

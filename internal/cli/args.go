@@ -3,17 +3,17 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/cli/toolflags"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
-var looksLikeFlag = regexp.MustCompile(`^--?[A-Za-z][\w-]*(=|$)`)
+var looksLikeFlag = text.LazyRegexp(`^--?[A-Za-z][\w-]*(=|$)`)
 
 // flagsFirst moves a command's flags ahead of its positional arguments, where the parser stops looking for them. It
 // also joins a switch with a true or false after it.
@@ -47,7 +47,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 		case arg == "--help" || arg == "-h":
 			// The parser would take a positional argument for the name of a help topic.
 			return append(sorted[:at], arg)
-		case !looksLikeFlag.MatchString(arg):
+		case !looksLikeFlag().MatchString(arg):
 			positional = append(positional, arg)
 		case strings.Contains(arg, "="):
 			sorted = append(sorted, arg)

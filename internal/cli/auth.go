@@ -28,7 +28,7 @@ func authCommands() []*cli.Command {
 		{
 			Name: "auth-status", Usage: "show where the Helix token comes from, and try it",
 			Description: "Exits 1 if there is no token, Helix rejects it, or Helix cannot be reached.",
-			Flags:       []cli.Flag{jsonFlag("print JSON"), schemaFlag(helixtools.AuthStatusOutput{})},
+			Flags:       []cli.Flag{jsonFlag("print JSON"), schemaFlag(helixtools.AuthStatusOutput{}, nil)},
 			Action:      enveloped(signedIn(helixAuthStatus)),
 		},
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -19,30 +18,17 @@ import (
 )
 
 func azdoBuildsCommand() *cli.Command {
-	binding := toolflags.Binding{Tool: buildtools.Tool(), Omitted: []string{"maxResponseBytes"}, Docs: func(string) string { return "" }}
-	for i, param := range binding.Tool.Params {
-		binding.Tool.Params[i].Doc = cmp.Or(buildsFlagDocs[param.Name], param.Doc)
-	}
-	return &cli.Command{
-		Name: "builds", Usage: "list the builds that meet every filter",
-		Flags: append(binding.Flags(),
+	return alias{
+		usage: "list the builds that meet every filter", tool: "azdo_builds", omitted: []string{"maxResponseBytes"}, docs: buildsFlagDocs,
+		flags: []cli.Flag{
 			jsonFlag("print the page and its envelope as JSON"),
 			plainSwitch("raw-json", "print the rows alone as JSON, and the next command on stderr"),
 			&cli.StringFlag{Name: "output", Usage: "write the JSON to `FILE`, and print a receipt", TakesFile: true},
 			plainSwitch("allow-truncated", "exit 0 for a page that is not the whole list"),
 			plainSwitch("allow-large", "accepted, and has no effect"),
-			schemaFlag(buildsJSON{}, map[string]any{"raw-json": []buildtools.Row{}}),
-		),
-		Action: enveloped(func(c *cli.Context) error {
-			in, err := buildsInput(c, binding)
-			if err != nil {
-				return err
-			}
-			s := readSettings(c)
-			list := func(env *tools.Env) error { return listBuilds(c, env, in, s.Snapshot) }
-			return withEnv(c, s, mirroring(c, binding.Tool, binding.Args(c), list))
-		}),
-	}
+		},
+		shape: buildsJSON{}, shapeWith: map[string]any{"raw-json": []buildtools.Row{}}, run: bound(listBuilds),
+	}.command("builds")
 }
 
 // buildsFlagDocs say more than the tool can afford to, since its schema is sent with every request of an agent.
@@ -76,20 +62,14 @@ type buildsJSON struct {
 	buildtools.Listing
 }
 
-func buildsInput(c *cli.Context, binding toolflags.Binding) (buildtools.Input, error) {
-	in, err := toolflags.Bind[buildtools.Input](binding.Tool, binding.Args(c))
+func listBuilds(v invocation, in buildtools.Input) error {
+	c, env := v.Context, v.env
 	switch {
-	case err != nil:
-		return in, binding.Reword(err)
 	case c.IsSet("top") && in.Limit != nil && *in.Limit != in.Top:
-		return in, errors.New("--top and --limit are the same thing; give one")
+		return errors.New("--top and --limit are the same thing; give one")
 	case c.IsSet("output") && in.ToFile():
-		return in, errors.New("--output and --delivery " + in.Delivery + " both choose where the page goes; give one")
+		return errors.New("--output and --delivery " + in.Delivery + " both choose where the page goes; give one")
 	}
-	return in, nil
-}
-
-func listBuilds(c *cli.Context, env *tools.Env, in buildtools.Input, snapshot string) error {
 	ctx, stop := withHeartbeat(c.Context, c.App.ErrWriter)
 	page, err := buildtools.Find(ctx, env, in)
 	stop()
@@ -104,7 +84,7 @@ func listBuilds(c *cli.Context, env *tools.Env, in buildtools.Input, snapshot st
 		}
 		return printJSON(c.App.Writer, delivered)
 	case c.IsSet("output"):
-		return saveBuilds(c, env, page, snapshot)
+		return saveBuilds(c, env, page, v.settings.Snapshot)
 	case c.Bool("raw-json"):
 		err = printJSON(c.App.Writer, page.Listing().Results)
 		printBuildsAdvice(c.App.ErrWriter, page, "--raw-json")

@@ -15,7 +15,7 @@ import (
 
 func cacheCommand() *cli.Command {
 	flags := func() []cli.Flag {
-		return []cli.Flag{cacheDirFlag(), jsonFlag("print what the cache holds"), schemaFlag(cacheReport{})}
+		return []cli.Flag{cacheDirFlag(), jsonFlag("print what the cache holds"), schemaFlag(cacheReport{}, nil)}
 	}
 	return &cli.Command{
 		Name: "cache", Usage: "inspect or empty the cache",

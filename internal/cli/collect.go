@@ -45,7 +45,7 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		ArgsUsage: cmp.Or(how.Argument, "<"+spec.Noun+">"), Flags: collectFlags(job, how),
 	}
 	command.Description = "Exits 0 if nothing is missing, 2 if the manifest declares gaps (the snapshot is still exported), and 1 on failure."
-	command.Flags = append(command.Flags, jsonFlag("print the manifest"), schemaFlag(manifest.Manifest{}),
+	command.Flags = append(command.Flags, jsonFlag("print the manifest"), schemaFlag(manifest.Manifest{}, nil),
 		printingFlag("json-schema", "the manifest's JSON Schema", func(c *cli.Context) error {
 			_, err := io.WriteString(c.App.Writer, manifest.Schema())
 			return err

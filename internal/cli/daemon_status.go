@@ -15,7 +15,7 @@ func daemonStatusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show how each job is doing, whether or not a daemon is running",
 		Description: "Exits 1 if a job is stale.",
-		Flags:       []cli.Flag{configFlag(), jsonFlag("print the status as JSON"), schemaFlag(daemon.Status{})},
+		Flags:       []cli.Flag{configFlag(), jsonFlag("print the status as JSON"), schemaFlag(daemon.Status{}, nil)},
 		Action:      showDaemonStatus,
 	}
 }

@@ -41,7 +41,7 @@ func evalCommand() *cli.Command {
 			Action: evalRecord,
 		}, {
 			Name: "report", Usage: "count a transcript's calls, bytes returned and misses", ArgsUsage: "<transcript>...",
-			Flags: []cli.Flag{jsonFlag("print the whole report as JSON"), schemaFlag(transcript.Report{})}, Action: evalReport,
+			Flags: []cli.Flag{jsonFlag("print the whole report as JSON"), schemaFlag(transcript.Report{}, nil)}, Action: evalReport,
 		}},
 	}
 }

@@ -19,7 +19,7 @@ func extractCommand() *cli.Command {
 		Name: "extract", Usage: "say what failed in a log or test report", ArgsUsage: "<file|->",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "max-bytes", Value: 4000, Usage: "print at most `N` bytes; bounds --json only if given"},
-			jsonFlag("print the signals as JSON"), schemaFlag(extract.Result{}),
+			jsonFlag("print the signals as JSON"), schemaFlag(extract.Result{}, nil),
 		},
 		Action: extractFailures,
 	}

@@ -91,13 +91,11 @@ func printingFlag(name, what string, write cli.ActionFunc) cli.Flag {
 const shapeOfJSON = "the shape of the JSON"
 
 // schemaFlag describes a command's JSON, which has the type of shape, or with some flag that of its entry in shapeWith.
-func schemaFlag(shape any, shapeWith ...map[string]any) cli.Flag {
+func schemaFlag(shape any, shapeWith map[string]any) cli.Flag {
 	return printingFlag("schema", shapeOfJSON, func(c *cli.Context) error {
-		for _, others := range shapeWith {
-			for flag, other := range others {
-				if c.IsSet(flag) {
-					shape = other
-				}
+		for flag, other := range shapeWith {
+			if c.IsSet(flag) {
+				shape = other
 			}
 		}
 		return printJSON(c.App.Writer, skeleton.Of(reflect.TypeOf(shape)))

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -141,13 +142,7 @@ func (s screen) match(number int64, line string, context []string, around int) {
 
 // joined lists the parts that are not empty.
 func joined[T ~string](parts ...T) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, string(part))
-		}
-	}
-	return strings.Join(kept, ", ")
+	return text.Join(", ", converted(parts, func(part T) string { return string(part) })...)
 }
 
 // quoted writes text as a JSON string.

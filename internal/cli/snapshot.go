@@ -25,18 +25,18 @@ func snapshotCommand() *cli.Command {
 			{
 				Name: "export", Usage: "write what the cache holds as a snapshot, without a request", ArgsUsage: "<folder or .zip>",
 				Flags: []cli.Flag{
-					cacheDirFlag(), jsonFlag("print the snapshot's description"), schemaFlag(snapshotDescription{}),
+					cacheDirFlag(), jsonFlag("print the snapshot's description"), schemaFlag(snapshotDescription{}, nil),
 					&cli.StringSliceFlag{Name: "partition", Usage: "export the partition with this `NAME` or label, as hlx cache status lists them"},
 				},
 				Action: enveloped(exportCache),
 			},
 			{
 				Name: "validate", Usage: "check every byte of a snapshot", ArgsUsage: "[folder or .zip]",
-				Flags: []cli.Flag{jsonFlag("print the report"), schemaFlag(snapshot.Report{})}, Action: validateSnapshot,
+				Flags: []cli.Flag{jsonFlag("print the report"), schemaFlag(snapshot.Report{}, nil)}, Action: validateSnapshot,
 			},
 			{
 				Name: "info", Usage: "say what a snapshot holds and lacks", ArgsUsage: "[folder or .zip]",
-				Flags: []cli.Flag{jsonFlag("print the description"), schemaFlag(snapshotDescription{})}, Action: enveloped(describeSnapshot),
+				Flags: []cli.Flag{jsonFlag("print the description"), schemaFlag(snapshotDescription{}, nil)}, Action: enveloped(describeSnapshot),
 			},
 		}, inspectingCommands(), []*cli.Command{snapshotImportCommand()}, registryCommands()),
 	}

@@ -27,7 +27,7 @@ func snapshotDiffCommand() *cli.Command {
 		Name: "diff", Usage: "show the builds, failures and evidence that came, went or changed", ArgsUsage: "<old> <new>",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "limit", Value: 20, Usage: "print at most `N` lines of each section; the JSON has them all"},
-			plainSwitch("exit-code", "exit 1 if the snapshots differ"), jsonFlag("print every difference"), schemaFlag(diffReport{}),
+			plainSwitch("exit-code", "exit 1 if the snapshots differ"), jsonFlag("print every difference"), schemaFlag(diffReport{}, nil),
 		},
 		Action: enveloped(diffSnapshots),
 	}

@@ -18,7 +18,7 @@ func snapshotImportCommand() *cli.Command {
 		Name: "import", Usage: "convert a snapshot of the .NET hlx, and report what cannot be carried over", ArgsUsage: "<folder> <new folder or .zip>",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "partition", Usage: "convert the Azure DevOps partition with this `NAME`", DefaultText: "the manifest's, or the only one"},
-			jsonFlag("print the report"), schemaFlag(importReport{}),
+			jsonFlag("print the report"), schemaFlag(importReport{}, nil),
 		},
 		Action: enveloped(importSnapshot),
 	}

@@ -26,7 +26,7 @@ func inspectingCommands() []*cli.Command {
 		{
 			Name: "ls", Usage: "list a snapshot's keys, with their sizes or recorded failures", ArgsUsage: "[snapshot] [prefix]",
 			Description: "A prefix is whole segments of a key, such as azdo/acme/web/builds/42.",
-			Flags:       []cli.Flag{jsonFlag("print the entries"), schemaFlag(keyListing{})}, Action: enveloped(listSnapshot),
+			Flags:       []cli.Flag{jsonFlag("print the entries"), schemaFlag(keyListing{}, nil)}, Action: enveloped(listSnapshot),
 		},
 		{Name: "cat", Usage: "print the bytes that a key holds", ArgsUsage: "<snapshot> <key>", Args: true, Action: catSnapshot},
 		snapshotDiffCommand(),

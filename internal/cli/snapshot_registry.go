@@ -19,7 +19,7 @@ func registryCommands() []*cli.Command {
 	shared := func() []cli.Flag {
 		return []cli.Flag{
 			plainSwitch("plain-http", "reach a registry that is not on loopback without TLS"),
-			jsonFlag("print the reference, digest and id"), schemaFlag(transferReport{}),
+			jsonFlag("print the reference, digest and id"), schemaFlag(transferReport{}, nil),
 		}
 	}
 	return []*cli.Command{

@@ -10,7 +10,6 @@ import (
 	"github.com/hlx/hlx/internal/app/offline/anyformat"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
-	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -31,22 +30,22 @@ func knownIssuesFlag() cli.Flag {
 }
 
 func triageCommand() *cli.Command {
-	binding := alias{tool: "triage_pipeline_failure", args: "[run]", omitted: []string{"format"}}.binding()
-	return &cli.Command{
-		Name: "triage", Usage: "say why a run failed", ArgsUsage: binding.Usage(),
-		Description: "The run is a URL or an id, or owner/name for the latest failed run of a repository on GitHub.\n" +
+	return alias{
+		usage: "say why a run failed", tool: "triage_pipeline_failure", args: "[run]", omitted: []string{"format"},
+		details: "The run is a URL or an id, or owner/name for the latest failed run of a repository on GitHub.\n" +
 			"It may also be the path of a folder, a zip or one file of logs and test reports.\n" +
 			"A pull request's URL means its latest failed run. Leave the run out when the snapshot holds one.\n" +
 			"Exits 0 whatever the run's result, and also when some evidence is missing, which the answer then says.",
-		Flags: append(binding.Flags(),
+		flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or markdown that is safe in a pull request comment, as `FORMAT`"},
-			knownIssuesFlag(), jsonFlag("the same as --format json"), schemaFlag(triagetools.Report{})),
-		Action: enveloped(func(c *cli.Context) error { return binding.Reword(triageRun(c, binding)) }),
-	}
+			knownIssuesFlag(), jsonFlag("the same as --format json"),
+		},
+		shape: triagetools.Report{}, adjust: passFormat, run: printTriage,
+	}.command("triage")
 }
 
-func triageRun(c *cli.Context, binding toolflags.Binding) error {
-	args, format := binding.Args(c), c.String("format")
+func passFormat(c *cli.Context, args tools.Args) error {
+	format := c.String("format")
 	if c.Bool("json") {
 		if c.IsSet("format") && format != "json" {
 			return errors.New("give --json or --format, not both")
@@ -54,17 +53,19 @@ func triageRun(c *cli.Context, binding toolflags.Binding) error {
 		format = "json"
 	}
 	args.Set("format", format)
-	return withEnv(c, readSettings(c), func(env *tools.Env) error {
-		result, err := binding.Tool.Call(c.Context, env, args)
-		if err != nil {
-			return err
-		}
-		if _, isText := result.(tools.Text); isText {
-			return printAnswer(c, result)
-		}
-		// Not indented, which would pass --max-bytes.
-		return printCompact(c.App.Writer, result)
-	})
+	return nil
+}
+
+func printTriage(v invocation) error {
+	result, err := v.tool.Call(v.ctx(), v.env, v.args)
+	if err != nil {
+		return err
+	}
+	if _, isText := result.(tools.Text); isText {
+		return printAnswer(v.Context, result)
+	}
+	// Not indented, which would pass --max-bytes.
+	return printCompact(v.App.Writer, result)
 }
 
 // historyFeed returns the daemon's hook that records the builds and runs of each new snapshot. It is nil when logs may not be read.

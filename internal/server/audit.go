@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ const (
 	outcomeRefused = "refused"
 )
 
-var traceparent = regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-`)
+var traceparent = text.LazyRegexp(`^[0-9a-f]{2}-([0-9a-f]{32})-`)
 
 // auditLine holds no argument, query or credential.
 type auditLine struct {
@@ -49,7 +48,7 @@ type auditLine struct {
 func newAuditLine(r *http.Request, action string) auditLine {
 	line := auditLine{Time: time.Now(), Action: action, Path: r.URL.Path, ForwardedFor: r.Header.Get("X-Forwarded-For")}
 	line.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
-	if parts := traceparent.FindStringSubmatch(r.Header.Get("Traceparent")); parts != nil {
+	if parts := traceparent().FindStringSubmatch(r.Header.Get("Traceparent")); parts != nil {
 		line.TraceID = parts[1]
 	} else {
 		line.TraceID = text.RandomHex(16)

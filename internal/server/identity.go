@@ -77,7 +77,7 @@ func (s *Server) isAPIKey(secret string) bool {
 }
 
 func isPersonal(secret string) bool {
-	return strings.HasPrefix(strings.ToLower(secret), tokens.Prefix) || tokens.Pattern.MatchString(secret)
+	return strings.HasPrefix(strings.ToLower(secret), tokens.Prefix) || tokens.Pattern().MatchString(secret)
 }
 
 // presented are the secrets in a request's Authorization and X-Api-Key headers. None of them goes to a provider.
@@ -189,5 +189,5 @@ func (s *Server) maskSecrets(text string) string {
 	if s.apiKey != "" {
 		text = strings.ReplaceAll(text, s.apiKey, "***")
 	}
-	return jwtPattern.ReplaceAllString(pastedToken().ReplaceAllString(text, "***"), "***")
+	return jwtPattern().ReplaceAllString(pastedToken().ReplaceAllString(text, "***"), "***")
 }

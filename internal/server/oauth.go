@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/time/rate"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -24,7 +24,7 @@ const (
 	issuerTimeout = 15 * time.Second
 )
 
-var jwtPattern = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]*`)
+var jwtPattern = text.LazyRegexp(`eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
 // OAuth names the identity provider whose JWT access tokens the server accepts.
 type OAuth struct {

@@ -11,7 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Installation is a local marketplace.
@@ -66,7 +67,7 @@ func (i Installation) Commands() [][]string {
 
 func folderOf(version string) string { return name + "-" + version }
 
-var versionShape = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var versionShape = text.LazyRegexp(`^[0-9a-f]{16}$`)
 
 // installedVersion returns "" if dir is no marketplace, and refuses one that Install did not write.
 func installedVersion(dir string) (string, error) {
@@ -81,7 +82,7 @@ func installedVersion(dir string) (string, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&m) == nil && m.Name == name && len(m.Plugins) == 1 {
-		if plugin := m.Plugins[0]; versionShape.MatchString(plugin.Version) && plugin.Source == "./"+folderOf(plugin.Version) {
+		if plugin := m.Plugins[0]; versionShape().MatchString(plugin.Version) && plugin.Source == "./"+folderOf(plugin.Version) {
 			return plugin.Version, nil
 		}
 	}

@@ -25,8 +25,6 @@ type Binding struct {
 	Renamed map[string]string
 	// Omitted parameters have no flag.
 	Omitted []string
-	// Docs describes the parameters that the tool leaves undescribed.
-	Docs func(name string) string
 }
 
 func kebab(name string) string {
@@ -81,7 +79,7 @@ func (b Binding) Arguments() []tools.Param {
 // Param returns the tool's parameter of that name, which must exist.
 func (b Binding) Param(name string) tools.Param {
 	param := b.Tool.Params[slices.IndexFunc(b.Tool.Params, func(param tools.Param) bool { return param.Name == name })]
-	param.Doc = uncapitalised(cmp.Or(param.Doc, b.Docs(name)))
+	param.Doc = uncapitalised(param.Doc)
 	return param
 }
 

@@ -89,20 +89,10 @@ func (c Schema) keys() (keys []string) {
 	return append(keys, daemonKeys...)
 }
 
-// knownKey returns the key in its proper spelling, or "" for an unknown one.
-func (c Schema) knownKey(node *yaml.Node) string {
-	for _, key := range c.keys() {
-		if yamlfile.FoldKey(key) == yamlfile.FoldKey(node.Value) {
-			return key
-		}
-	}
-	return ""
-}
-
 // listAt returns the list that a key names.
 func (c Schema) listAt(node *yaml.Node) (providers.Allowlist, bool) {
 	for _, list := range c {
-		if list.Key == c.knownKey(node) {
+		if yamlfile.FoldKey(list.Key) == yamlfile.FoldKey(node.Value) {
 			return list, true
 		}
 	}
@@ -116,7 +106,7 @@ func (c Schema) checkKeys(root *yaml.Node) error {
 	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(root.Content, 2) {
-		key, line := c.knownKey(pair[0]), pair[0].Line
+		key, line := yamlfile.FindKey(c.keys(), pair[0]), pair[0].Line
 		switch {
 		case key == "":
 			return fmt.Errorf("line %d: %w", line, queryfile.UnknownKey(strings.TrimSpace(pair[0].Value), c.keys()))
@@ -135,7 +125,7 @@ func (c Schema) FromYAML(file string, root *yaml.Node) (lists []List, err error)
 	}
 	for pair := range slices.Chunk(root.Content, 2) {
 		if nested := c.nestedKey(pair[1]); nested != nil {
-			return nil, fmt.Errorf("%s: line %d: %s belongs at the top level; remove its indent", file, nested.Line, c.knownKey(nested))
+			return nil, fmt.Errorf("%s: line %d: %s belongs at the top level; remove its indent", file, nested.Line, yamlfile.FindKey(c.keys(), nested))
 		}
 		if list, ok := c.listAt(pair[0]); ok {
 			names, err := readNames(list, pair[1])
@@ -164,11 +154,7 @@ func (c Schema) nestedKey(node *yaml.Node) *yaml.Node {
 // readNames takes a single value for a list of one, and no value for an empty list: commenting out the last entry
 // must not allow everything.
 func readNames(list providers.Allowlist, value *yaml.Node) (names []string, err error) {
-	entries := []*yaml.Node{value}
-	if value.Kind == yaml.SequenceNode {
-		entries = value.Content
-	}
-	for _, entry := range entries {
+	for _, entry := range yamlfile.Items(value) {
 		if yamlfile.IsAbsent(entry) {
 			continue
 		}

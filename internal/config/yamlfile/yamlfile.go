@@ -89,3 +89,21 @@ func WithoutSeparators(key string) string { return keySeparators.Replace(key) }
 
 // FoldKey makes the spellings of one key alike, such as cacheDir and cache-dir.
 func FoldKey(key string) string { return strings.ToLower(WithoutSeparators(key)) }
+
+// FindKey returns the one of some keys that a node spells, or "".
+func FindKey(keys []string, node *yaml.Node) string {
+	for _, key := range keys {
+		if FoldKey(key) == FoldKey(node.Value) {
+			return key
+		}
+	}
+	return ""
+}
+
+// Items takes a single value for a list of one.
+func Items(node *yaml.Node) []*yaml.Node {
+	if node.Kind == yaml.SequenceNode {
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,8 +43,7 @@ var (
 
 var (
 	// Pattern finds tokens in text.
-	Pattern = regexp.MustCompile(Prefix + `([0-9a-f]{12})_[0-9a-f]{64}`)
-	// Compiling this takes milliseconds, which every start of hlx would pay.
+	Pattern     = text.LazyRegexp(Prefix + `([0-9a-f]{12})_[0-9a-f]{64}`)
 	namePattern = text.LazyRegexp(`^[\pL\pN][\pL\pN._@+' -]{0,99}$`)
 )
 
@@ -118,7 +116,7 @@ func (s Store) Create(wanted Token, lifetime time.Duration, now time.Time) (made
 // Verify returns the token that a secret belongs to, and notes its use. One that has expired or was revoked is
 // returned along with that error.
 func (s Store) Verify(secret string, now time.Time) (Token, error) {
-	parts := Pattern.FindStringSubmatch(secret)
+	parts := Pattern().FindStringSubmatch(secret)
 	if parts == nil || s.dir == "" {
 		return Token{}, ErrUnknown
 	}
@@ -151,7 +149,7 @@ func (s Store) List() ([]Token, error) {
 
 // Revoke ends the token with an id, the token given whole, or all those of a person, and returns them.
 func (s Store) Revoke(which string, now time.Time) ([]Token, error) {
-	if parts := Pattern.FindStringSubmatch(which); parts != nil {
+	if parts := Pattern().FindStringSubmatch(which); parts != nil {
 		which = parts[1]
 	}
 	// One damaged record must not keep the others from being revoked.

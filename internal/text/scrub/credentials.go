@@ -8,12 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // minCredential is the length under which masking a credential would mostly hit innocent text.
 const minCredential = 6
 
-var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+var percentEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[0-9A-F]{2}`) })
 
 // credentialRule masks every spelling of the given credentials.
 func credentialRule(credentials []string) rule {
@@ -51,7 +52,7 @@ func spellings(secret string) []string {
 		all = append(all,
 			plain,
 			query,
-			percentEscape.ReplaceAllStringFunc(query, strings.ToLower),
+			percentEscape().ReplaceAllStringFunc(query, strings.ToLower),
 			url.PathEscape(plain),
 			string(quoted[1:len(quoted)-1]),
 			html.EscapeString(plain),

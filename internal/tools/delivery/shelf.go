@@ -69,7 +69,7 @@ func lock(ctx context.Context, root string, exclusive bool) (io.Closer, error) {
 // reuse pins a held file with the receipt's digest and media type, and describes it by the new receipt.
 func (s shelf) reuse(ctx context.Context, receipt Receipt, now time.Time) (Receipt, bool) {
 	id, err := os.ReadFile(s.aliasPath(receipt))
-	if err != nil || !idPattern.Match(id) {
+	if err != nil || !idPattern().Match(id) {
 		return Receipt{}, false
 	}
 	held, err := s.readReceipt(string(id))

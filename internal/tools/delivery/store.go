@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,8 +32,8 @@ const (
 )
 
 var (
-	idPattern        = regexp.MustCompile(`^[0-9a-f]{64}$`)
-	partitionPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,79}$`)
+	idPattern        = text.LazyRegexp(`^[0-9a-f]{64}$`)
+	partitionPattern = text.LazyRegexp(`^[a-z0-9][a-z0-9_-]{0,79}$`)
 )
 
 // Options configure a Store.
@@ -107,7 +106,7 @@ func (s *Store) Open(ctx context.Context, evidenceID string) (*os.File, Receipt,
 	if rest, isURI := strings.CutPrefix(id, uriScheme); isURI {
 		_, id, _ = strings.Cut(rest, "/")
 	}
-	if !idPattern.MatchString(id) {
+	if !idPattern().MatchString(id) {
 		return nil, Receipt{}, fmt.Errorf("%.80q is not an evidence id; give the 64 hex digits of delivery.evidenceId", evidenceID)
 	}
 	failure := &providers.Error{
@@ -153,7 +152,7 @@ func (s *Store) shelf(ctx context.Context) (shelf, error) {
 		}
 		partition = cmp.Or(name, publicPartition)
 	}
-	if !partitionPattern.MatchString(partition) {
+	if !partitionPattern().MatchString(partition) {
 		partition = "p-" + text.SHA256(partition)[:32]
 	}
 	root, err := fileio.FirstPrivate(s.options.Avoid, s.options.Dirs...)

@@ -162,7 +162,7 @@ func list(root string) ([]heldFile, error) {
 
 func (s shelf) describe(entry fs.DirEntry) (heldFile, bool) {
 	id, isReceipt := strings.CutSuffix(entry.Name(), receiptSuffix)
-	isReceipt = isReceipt && idPattern.MatchString(id)
+	isReceipt = isReceipt && idPattern().MatchString(id)
 	if !isReceipt && !strings.HasPrefix(entry.Name(), tempPrefix) {
 		return heldFile{}, false
 	}

@@ -3,13 +3,13 @@ package mcpserver
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -96,7 +96,7 @@ const (
 	maxPromptArgumentBytes = 4096
 )
 
-var promptCall = regexp.MustCompile("`(\\w+)\\(")
+var promptCall = text.LazyRegexp("`(\\w+)\\(")
 
 // addPrompts offers those prompts whose every call can be made.
 func addPrompts(s *server.MCPServer, set []tools.Tool) {
@@ -104,7 +104,7 @@ func addPrompts(s *server.MCPServer, set []tools.Tool) {
 		return !slices.ContainsFunc(set, func(tool tools.Tool) bool { return tool.Name == call[1] })
 	}
 	for _, p := range prompts {
-		if !slices.ContainsFunc(promptCall.FindAllStringSubmatch(p.steps, -1), absent) {
+		if !slices.ContainsFunc(promptCall().FindAllStringSubmatch(p.steps, -1), absent) {
 			s.AddPrompt(mcp.Prompt{Name: p.name, Description: p.description, Arguments: p.arguments}, p.get)
 		}
 	}

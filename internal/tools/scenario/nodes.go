@@ -24,33 +24,29 @@ func errorAt(node *yaml.Node, format string, args ...any) error {
 // pairs yields a mapping's keys and values, then those that it merges in with << and does not set itself.
 func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
-		for pair := range slices.Chunk(flatten(node), 2) {
+		if node.Kind != yaml.MappingNode {
+			return
+		}
+		var bases []*yaml.Node
+		given := map[string]bool{}
+		for pair := range slices.Chunk(node.Content, 2) {
+			if pair[0].Tag == "!!merge" && pair[1].Kind == yaml.MappingNode {
+				bases = append(bases, pair[1])
+				continue
+			}
+			given[pair[0].Value] = true
 			if !yield(pair[0], pair[1]) {
 				return
 			}
 		}
-	}
-}
-
-func flatten(node *yaml.Node) (content []*yaml.Node) {
-	if node.Kind != yaml.MappingNode {
-		return nil
-	}
-	var merged []*yaml.Node
-	given := map[string]bool{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Tag == "!!merge" && pair[1].Kind == yaml.MappingNode {
-			merged = append(merged, flatten(pair[1])...)
-		} else {
-			content, given[pair[0].Value] = append(content, pair...), true
+		for _, base := range bases {
+			for key, value := range pairs(base) {
+				if !given[key.Value] && !yield(key, value) {
+					return
+				}
+			}
 		}
 	}
-	for pair := range slices.Chunk(merged, 2) {
-		if !given[pair[0].Value] {
-			content = append(content, pair...)
-		}
-	}
-	return content
 }
 
 func readMapping(node *yaml.Node, what string, read readers) error {
@@ -58,23 +54,23 @@ func readMapping(node *yaml.Node, what string, read readers) error {
 	if node.Kind != yaml.MappingNode {
 		return errorAt(node, "%s must be keys with values; its keys are %s", what, strings.Join(names, ", "))
 	}
-	seen := map[int]bool{}
+	seen := map[string]bool{}
 	for key, value := range pairs(node) {
-		at := slices.IndexFunc(names, func(name string) bool { return yamlfile.FoldKey(name) == yamlfile.FoldKey(key.Value) })
+		name := yamlfile.FindKey(names, key)
 		switch {
-		case at < 0:
+		case name == "":
 			return errorAt(key, "%s has no key %.60q.%s Its keys are %s", what, key.Value, tools.Suggest(key.Value, names), strings.Join(names, ", "))
-		case seen[at]:
-			return errorAt(key, "%s is given twice; give it once", names[at])
+		case seen[name]:
+			return errorAt(key, "%s is given twice; give it once", name)
 		case yamlfile.IsAbsent(value) && what == "expect":
 			// An unquoted # starts a comment, and a check that vanished would pass.
-			return errorAt(key, "%s has no value; quote one that starts with # or is the word null", names[at])
+			return errorAt(key, "%s has no value; quote one that starts with # or is the word null", name)
 		case !yamlfile.IsAbsent(value):
-			if err := read[names[at]](value); err != nil {
+			if err := read[name](value); err != nil {
 				return err
 			}
 		}
-		seen[at] = true
+		seen[name] = true
 	}
 	return nil
 }
@@ -92,10 +88,7 @@ func textInto(text *string) func(*yaml.Node) error {
 // textsInto reads one text or a list of them.
 func textsInto(texts *[]string) func(*yaml.Node) error {
 	return func(node *yaml.Node) error {
-		items := []*yaml.Node{node}
-		if node.Kind == yaml.SequenceNode {
-			items = node.Content
-		}
+		items := yamlfile.Items(node)
 		*texts = make([]string, len(items))
 		for i, item := range items {
 			if err := textInto(&(*texts)[i])(item); err != nil {

@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hlx/hlx/internal/app/toolsets"
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/transcript"
 	"github.com/hlx/hlx/providers"
@@ -50,7 +49,7 @@ type field struct {
 	want any
 }
 
-var snapshotID = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var snapshotID = text.LazyRegexp(`^[0-9a-f]{64}$`)
 
 // Load reads a scenario and refuses what it does not understand.
 func Load(path string) (*Scenario, error) {
@@ -91,7 +90,7 @@ func (s *Scenario) read(root *yaml.Node) error {
 }
 
 func (s *Scenario) readID(node *yaml.Node) error {
-	if s.SnapshotID = strings.ToLower(strings.TrimSpace(node.Value)); !snapshotID.MatchString(s.SnapshotID) {
+	if s.SnapshotID = strings.ToLower(strings.TrimSpace(node.Value)); !snapshotID().MatchString(s.SnapshotID) {
 		return errorAt(node, "snapshotId is not 64 hex digits; hlx snapshot info shows a snapshot's id")
 	}
 	return nil
@@ -195,10 +194,9 @@ func (e *expectation) readErrorKind(node *yaml.Node) error {
 	for _, kind := range providers.Kinds() {
 		kinds = append(kinds, string(kind))
 	}
-	at := slices.IndexFunc(kinds, func(kind string) bool { return yamlfile.FoldKey(kind) == yamlfile.FoldKey(node.Value) })
-	if at < 0 {
+	e.errorKind = yamlfile.FindKey(kinds, node)
+	if e.errorKind == "" {
 		return errorAt(node, "%.60q is not a kind of error.%s The kinds are %s", node.Value, tools.Suggest(node.Value, kinds), strings.Join(kinds, ", "))
 	}
-	e.errorKind = kinds[at]
 	return nil
 }

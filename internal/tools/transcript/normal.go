@@ -8,11 +8,11 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 	"github.com/hlx/hlx/providers/helix/helixtools"
@@ -26,9 +26,9 @@ var circumstances = []string{
 
 var (
 	// advice is the command in a miss, which repeats the collection's own paths and is quoted for this platform.
-	advice = regexp.MustCompile(`[.;] With ` + settings.SnapshotVariable + ` unset, this collects .*`)
+	advice = text.LazyRegexp(`[.;] With ` + settings.SnapshotVariable + ` unset, this collects .*`)
 	// listingView is the id of a listing of builds, whose second part is its time of capture.
-	listingView = regexp.MustCompile(`^([0-9a-f]{8})-[0-9a-f]{10,12}-([0-9a-f]+-[0-9a-f]{8})$`)
+	listingView = text.LazyRegexp(`^([0-9a-f]{8})-[0-9a-f]{10,12}-([0-9a-f]+-[0-9a-f]{8})$`)
 )
 
 // Normal returns an answer without what differs between two collections of the same evidence, or between two machines.
@@ -87,9 +87,9 @@ func normalise(value any) any {
 	switch v := value.(type) {
 	case string:
 		if strings.Contains(v, settings.SnapshotVariable) {
-			return advice.ReplaceAllString(v, "")
+			return advice().ReplaceAllString(v, "")
 		}
-		return listingView.ReplaceAllString(v, "$1-$2")
+		return listingView().ReplaceAllString(v, "$1-$2")
 	case []any:
 		for i := range v {
 			v[i] = normalise(v[i])
