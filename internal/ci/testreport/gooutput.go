@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 )
@@ -42,4 +43,23 @@ func (o *goOutput) messageAndTrace() (message, trace string) {
 		return strings.TrimSpace(trace[at[1]:]), trace
 	}
 	return trace, trace
+}
+
+// describe gives a failure its text and its place.
+func (o *goOutput) describe(f *Failure) {
+	f.Message, f.StackTrace = o.messageAndTrace()
+	if at := goLocation.FindStringSubmatch(f.StackTrace); at != nil {
+		f.File, f.Line = at[1], lineNumber(at[2])
+	}
+}
+
+// isFatal tells a panic that ended the process from a data race, and from one that a test recovered and printed.
+func (o *goOutput) isFatal() bool {
+	return o.panicked && !bytes.HasPrefix(o.text, []byte("WARNING")) &&
+		(bytes.Contains(o.text, []byte("\ngoroutine ")) || bytes.HasPrefix(o.text, []byte("panic: test timed out")))
+}
+
+// names reports whether a panic has a test among those that were running, or in a stack.
+func (o *goOutput) names(test string) bool {
+	return bytes.Contains(o.text, []byte("\t"+test+" (")) || bytes.Contains(o.text, []byte("."+test+"("))
 }

@@ -65,6 +65,14 @@ func isNameByte(c byte) bool {
 // until consumes input through end and returns the first maxTextBytes before it, which are valid until the next call.
 func (x *xmlReader) until(end string) []byte {
 	x.scratch = x.scratch[:0]
+	x.through(end, func(piece []byte) {
+		x.scratch = append(x.scratch, piece[:min(len(piece), maxTextBytes-len(x.scratch))]...)
+	})
+	return x.scratch
+}
+
+// through consumes input through end, and gives what comes before it to keep, piece by piece.
+func (x *xmlReader) through(end string, keep func([]byte)) {
 	for x.err == nil {
 		ahead := x.lookAhead(len(end))
 		if len(ahead) < len(end) {
@@ -76,14 +84,13 @@ func (x *xmlReader) until(end string) []byte {
 		if !found {
 			n = len(ahead) - len(end) + 1
 		}
-		x.scratch = append(x.scratch, ahead[:min(n, maxTextBytes-len(x.scratch))]...)
+		keep(ahead[:n])
 		x.discard(n)
 		if found {
 			x.discard(len(end))
 			break
 		}
 	}
-	return x.scratch
 }
 
 func normalizeBreaks(text string) string {

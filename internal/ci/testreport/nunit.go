@@ -12,7 +12,7 @@ func (p *parser) nunit(e element) {
 		return
 	}
 	own := Failure{Class: cmp.Or(e.attr("fullname"), e.attr("name"))}
-	failedBefore, errorsBefore := p.report.Failed, len(p.report.RunErrors)
+	failedBefore, errorsBefore := p.failedTries, len(p.report.RunErrors)
 	for child := range p.xml.children(e) {
 		if child.name == "failure" {
 			own.Message, own.StackTrace = p.messageAndStack(child, "message", "stack-trace")
@@ -22,23 +22,32 @@ func (p *parser) nunit(e element) {
 	}
 	// A suite's failure only sums up its children's, unless its own set-up, tear-down or loading failed.
 	site := e.attr("site")
-	if site == "TearDown" || site != "Child" && p.report.Failed == failedBefore && len(p.report.RunErrors) == errorsBefore {
+	if site == "TearDown" || site != "Child" && p.failedTries == failedBefore && len(p.report.RunErrors) == errorsBefore {
 		p.addRunError(own)
 	}
 }
 
 func (p *parser) nunitCase(e element) {
 	r := Result{TestName: cmp.Or(e.attr("fullname"), e.attr("name")), Duration: seconds(cmp.Or(e.attr("duration"), e.attr("time")))}
-	hasFailure := false
+	hasFailure, output := false, ""
 	for child := range p.xml.children(e) {
-		if child.name == "failure" || child.name == "reason" && !hasFailure {
+		switch {
+		case child.name == "output" && hasFailure:
+			output = p.xml.output(child)
+		case child.name == "failure", child.name == "reason" && !hasFailure:
 			hasFailure = child.name == "failure"
 			r.ErrorMessage, r.StackTrace = p.messageAndStack(child, "message", "stack-trace")
 		}
 	}
 	v := nunitVerdict(e, hasFailure)
 	r.Outcome = v.String()
-	p.addTest(v, r, Failure{Class: e.attr("classname")})
+	one := newTry(v, r, Failure{Class: e.attr("classname")})
+	// Cases that are named alike have ids of their own. NUnit 2 has none.
+	if one.id = e.attr("id"); one.id != "" {
+		one.naming = plainName
+	}
+	one.explainBy(output)
+	p.hold(one)
 }
 
 // nunitVerdict falls back on the flags that were all that NUnit wrote before 2.5.

@@ -32,9 +32,11 @@ type Options struct {
 	IncludePassed bool
 	MaxResults    int
 	// Visit, if set, is told of every failure, whatever MaxResults says, and even if the report later proves damaged.
+	// An error outside any test may come ahead of the tests before it, which wait for their retries.
 	Visit func(Failure)
 	// Each, if set, is told of every test likewise, with Passed, Failed or Skipped as its outcome. Its text is a Failure's.
-	Each func(Result)
+	// A flaky test passed on retry, and has the text of its first failure.
+	Each func(r Result, flaky bool)
 }
 
 // Failure is a test that failed, or an error outside any test, which has no Name. Its text is not cut to the size of
@@ -46,10 +48,21 @@ type Failure struct {
 	// File and Line are set where the report has fields for them.
 	File string
 	Line int
-	// Attempts counts the tries that failed, where there were several.
+	// Output is the start and the end of what the test printed, where Message is only a runner's stock phrase.
+	// SuiteOutput takes its place if the report has only that of a whole suite, in which other tests failed too.
+	Output, SuiteOutput string
+	// Attempts counts the tries that failed in this way, where there were several.
 	Attempts int
 	// Flaky means that a later try passed, so the test is counted as passed.
 	Flaky bool
+	// Doubtful marks a failure that may not be the test's fault: one of its name passed later, though nothing shows that
+	// to be a retry, or another test's panic cut it short.
+	Doubtful bool
+	// NotBuilt marks an error that kept tests from being compiled.
+	NotBuilt bool
+
+	// testID leads to the class in a TRX.
+	testID string
 }
 
 // Report is one file. Its counts are of the tests found in it, not the totals that it declares.
@@ -132,16 +145,17 @@ func parseXML(r io.Reader, t *tally) (Report, error) {
 	switch p.report.Format = formatOfRoot[root.name]; p.report.Format {
 	case FormatTRX:
 		p.trx(root)
-		p.classes.flush(t)
 	case FormatXUnit:
 		p.xunit(root)
 	case FormatJUnit:
-		p.junit(root, "")
+		p.junit(root, &junitSuite{})
 	case FormatNUnit2, FormatNUnit3:
 		p.nunit(root)
 	default:
 		return Report{}, fmt.Errorf("%w: its root element is %q", ErrNotReport, root.name)
 	}
+	p.settle()
+	p.classes.flush(t)
 	if err := x.finish(); err != nil {
 		return Report{}, err
 	}
@@ -151,5 +165,4 @@ func parseXML(r io.Reader, t *tally) (Report, error) {
 type parser struct {
 	xml *xmlReader
 	*tally
-	classes trxClasses
 }

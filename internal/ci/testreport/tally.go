@@ -34,6 +34,12 @@ type tally struct {
 	report Report
 	rows   [failed + 1][]row
 	kept   int
+
+	// held are the tries that are not counted yet. tries and failedTries count all that were read.
+	held               []try
+	heldBytes          int
+	tries, failedTries int
+	classes            trxClasses
 }
 
 type row struct {
@@ -48,11 +54,11 @@ func newTally(opts Options) *tally {
 	return &tally{opts: opts}
 }
 
-func (t *tally) add(v verdict, r Result) {
+func (t *tally) add(v verdict, r Result, flaky bool) {
 	if t.opts.Each != nil {
 		counted := r
 		counted.Outcome = v.String()
-		t.opts.Each(counted)
+		t.opts.Each(counted, flaky)
 	}
 	t.report.Total++
 	switch v {
@@ -91,20 +97,22 @@ func (t *tally) makeRoom(v verdict) bool {
 	return false
 }
 
-// addTest counts a test, and visits it if it failed. about has what r does not say of it.
-func (t *tally) addTest(v verdict, r Result, about Failure) {
-	if t.add(v, r); v == failed {
-		t.visit(about.of(r))
+// newTry returns a try with its failure, if it failed. about has what r does not say of that.
+func newTry(v verdict, r Result, about Failure) try {
+	one := try{Result: r, verdict: v}
+	if v == failed {
+		about.Name, about.Message, about.StackTrace = cmp.Or(about.Name, r.TestName), r.ErrorMessage, r.StackTrace
+		one.about = new(about)
 	}
-}
-
-func (f Failure) of(r Result) Failure {
-	f.Name, f.Message, f.StackTrace = cmp.Or(f.Name, r.TestName), r.ErrorMessage, r.StackTrace
-	return f
+	return one
 }
 
 func (t *tally) visit(f Failure) {
-	if t.opts.Visit != nil {
+	switch {
+	case t.opts.Visit == nil:
+	case f.testID != "":
+		t.classes.hold(t, f)
+	default:
 		t.opts.Visit(f)
 	}
 }

@@ -32,29 +32,52 @@ func (p *parser) trxResult(e element) {
 		Duration:     e.attr("duration"),
 		ComputerName: e.attr("computerName"),
 	}
-	before := p.report
+	triesBefore, failedBefore := p.tries, p.failedTries
+	var output printed
 	for child := range p.xml.children(e) {
 		switch child.name {
 		case "Output":
-			p.trxOutput(child, &r)
+			output = p.trxOutput(child, &r)
 		case "InnerResults":
 			p.trx(child)
 		}
 	}
 	// A data-driven test only sums up its rows, unless it failed when none of them did.
-	if v := trxVerdict(r.Outcome); p.report.Total == before.Total || v == failed && p.report.Failed == before.Failed {
-		if p.add(v, r); v == failed && p.opts.Visit != nil {
-			p.classes.hold(p.tally, e.attr("testId"), Failure{}.of(r))
-		}
+	v := trxVerdict(r.Outcome)
+	if p.tries > triesBefore && (v != failed || p.failedTries > failedBefore) {
+		return
 	}
+	one := newTry(v, r, Failure{testID: e.attr("testId")})
+	one.naming, one.id = trxNaming(e), e.attr("testId")+r.ComputerName
+	if one.hasFailed() {
+		one.explainBy(output.String())
+		p.classes.want(one.about.testID)
+	}
+	p.hold(one)
 }
 
-func (p *parser) trxOutput(output element, r *Result) {
-	for child := range p.xml.children(output) {
-		if child.name == "ErrorInfo" {
+// trxNaming does not trust the id of a row. It is made of the name, and arguments that differ can be printed alike.
+func trxNaming(e element) naming {
+	isRow := e.attr("dataRowInfo") != "" || e.attr("resultType") == "DataDrivenDataRow" || strings.Contains(e.attr("testName"), "(")
+	if isRow || e.attr("testId") == "" {
+		return sharedName
+	}
+	return plainName
+}
+
+func (p *parser) trxOutput(e element, r *Result) (output printed) {
+	hasFailed := trxVerdict(r.Outcome) == failed
+	for child := range p.xml.children(e) {
+		switch {
+		case child.name == "ErrorInfo":
 			r.ErrorMessage, r.StackTrace = p.messageAndStack(child, "Message", "StackTrace")
+		case child.name == "StdOut" && hasFailed:
+			output.out = p.xml.output(child)
+		case child.name == "StdErr" && hasFailed:
+			output.err = p.xml.output(child)
 		}
 	}
+	return output
 }
 
 // messageAndStack reads the text of two children of e.

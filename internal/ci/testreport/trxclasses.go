@@ -13,7 +13,7 @@ const (
 type trxClasses struct {
 	byTest map[string]string
 	held   []Failure
-	ids    []string
+	wanted int
 }
 
 func (c *trxClasses) define(testID, class string) {
@@ -32,19 +32,29 @@ func (c *trxClasses) set(testID, class string) {
 	c.byTest[testID] = class
 }
 
-func (c *trxClasses) hold(t *tally, testID string, f Failure) {
+// want makes room for the class of a failed test, however many others are known.
+func (c *trxClasses) want(testID string) {
+	if c.wanted < maxHeldFailures {
+		c.wanted++
+		c.set(testID, c.byTest[testID])
+	}
+}
+
+func (c *trxClasses) hold(t *tally, f Failure) {
 	if len(c.held) == maxHeldFailures {
-		f.Class = c.byTest[testID]
-		t.visit(f)
+		c.visit(t, f)
 		return
 	}
-	c.set(testID, c.byTest[testID])
-	c.held, c.ids = append(c.held, f), append(c.ids, testID)
+	c.held = append(c.held, f)
 }
 
 func (c *trxClasses) flush(t *tally) {
-	for i, f := range c.held {
-		f.Class = c.byTest[c.ids[i]]
-		t.visit(f)
+	for _, f := range c.held {
+		c.visit(t, f)
 	}
+}
+
+func (c *trxClasses) visit(t *tally, f Failure) {
+	f.Class, f.testID = c.byTest[f.testID], ""
+	t.visit(f)
 }

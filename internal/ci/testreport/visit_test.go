@@ -29,7 +29,7 @@ var visited = []struct{ report, counts, failures string }{
 	{`<test-run><test-suite site="Child"><failure><message>children</message></failure>
 		<test-case fullname="C.a" classname="C" result="Failed"><failure><message>m</message></failure></test-case><test-case result="Inconclusive"/></test-suite>
 		<test-suite fullname="D" site="TearDown"><failure><message>down</message></failure></test-suite></test-run>`,
-		"nunit3 2 1 1", "C|C.a|m|:0|0|false D||down|:0|0|false"},
+		"nunit3 2 1 1", "D||down|:0|0|false C|C.a|m|:0|0|false"},
 	{`<test-results><test-suite><results><test-case name="a" success="False"/><test-case executed="False"/></results></test-suite></test-results>`,
 		"nunit2 2 1 1", "|a||:0|0|false"},
 	{"go: downloading x\n" + goEvents("run A", "run A/b", "output A/b noise", "output A/b     a_test.go:5: m", "fail A/b", "fail A", "fail -"),
@@ -64,6 +64,9 @@ func TestSniffLeavesLogsAlone(t *testing.T) {
 
 func FuzzVisit(f *testing.F) {
 	for _, c := range visited {
+		f.Add([]byte(c.report))
+	}
+	for _, c := range retried {
 		f.Add([]byte(c.report))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -32,6 +32,9 @@ type xmlReader struct {
 	keepText bool
 	kept     []byte
 	scratch  []byte
+	// With keepEnds, piece takes each run of text as it is written, and ends all of it once decoded.
+	keepEnds    bool
+	piece, ends ends
 }
 
 type element struct {
@@ -102,6 +105,16 @@ func (x *xmlReader) text(e element) string {
 	return string(x.kept)
 }
 
+// output reads e, the element last read, and returns the start and the end of all the text in it.
+func (x *xmlReader) output(e element) string {
+	x.keepEnds = true
+	for x.err == nil && len(x.open) >= e.depth {
+		x.next()
+	}
+	x.keepEnds = false
+	return x.ends.take()
+}
+
 // next reads text and one piece of markup, and returns that if it starts an element.
 func (x *xmlReader) next() (element, bool) {
 	x.readText("<", unescape)
@@ -127,6 +140,11 @@ func (x *xmlReader) next() (element, bool) {
 }
 
 func (x *xmlReader) readText(end string, decode func(string) string) {
+	if x.keepEnds {
+		x.through(end, x.piece.write)
+		x.ends.write([]byte(decode(x.piece.take())))
+		return
+	}
 	if raw := x.until(end); x.keepText && len(x.kept) < maxTextBytes {
 		x.kept = append(x.kept, decode(string(raw))...)
 	}

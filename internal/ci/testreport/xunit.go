@@ -27,15 +27,22 @@ func (p *parser) xunitTest(e element) {
 		v = failed
 	}
 	r := Result{TestName: e.attr("name"), Outcome: v.String(), Duration: seconds(e.attr("time"))}
+	output := ""
 	for child := range p.xml.children(e) {
 		switch child.name {
+		case "output":
+			if v == failed {
+				output = p.xml.output(child)
+			}
 		case "failure":
 			r.ErrorMessage, r.StackTrace = p.messageAndStack(child, "message", "stack-trace")
 		case "reason":
 			r.ErrorMessage = cmp.Or(r.ErrorMessage, strings.TrimSpace(p.xml.text(child)))
 		}
 	}
-	p.addTest(v, r, Failure{Class: e.attr("type"), File: e.attr("source-file"), Line: lineNumber(e.attr("source-line"))})
+	one := newTry(v, r, Failure{Class: e.attr("type"), File: e.attr("source-file"), Line: lineNumber(e.attr("source-line"))})
+	one.explainBy(output)
+	p.count(&one)
 }
 
 // xunitError describes a failure outside any test, such as that of a fixture's cleanup.

@@ -97,7 +97,7 @@ func (t *tally) readArchive(ctx context.Context, archive *providers.Archive, oth
 }
 
 func (t *tally) readReport(ctx context.Context, suite string, file io.Reader) error {
-	report, err := testreport.Parse(fileio.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result) {
+	report, err := testreport.Parse(fileio.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result, _ bool) {
 		result := providers.Result{
 			Test:    providers.Test{Name: from.TestName, Message: from.ErrorMessage, Stack: from.StackTrace},
 			Outcome: providers.Outcome(strings.ToLower(from.Outcome)), Took: durationOf(from.Duration),
