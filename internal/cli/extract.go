@@ -4,47 +4,95 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/ci/extract"
+	"github.com/hlx/hlx/internal/cli/skeleton"
+	"github.com/hlx/hlx/providers/folder/disk"
 )
 
 func extractCommand() *cli.Command {
 	return &cli.Command{
-		Name: "extract", Usage: "say what failed in a log or test report", ArgsUsage: "<file|->",
+		Name: "extract", Usage: "say what failed in logs and test reports", ArgsUsage: "<file|folder|zip|->...",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "max-bytes", Value: 4000, Usage: "print at most `N` bytes; bounds --json only if given"},
-			jsonFlag("print the signals as JSON"), schemaFlag(extract.Result{}, nil),
+			jsonFlag("print the signals as JSON"), printingFlag("schema", shapeOfJSON, printExtractSchema),
 		},
 		Action: extractFailures,
 	}
 }
 
+// namesSeveral reports whether the arguments stand for more than one file, which gives the answer another shape.
+func namesSeveral(c *cli.Context) bool {
+	first := c.Args().First()
+	return c.NArg() > 1 || c.NArg() == 1 && first != "-" && disk.HoldsFiles(first)
+}
+
+func printExtractSchema(c *cli.Context) error {
+	shape := reflect.TypeFor[extract.Result]()
+	if namesSeveral(c) {
+		shape = reflect.TypeFor[extraction]()
+	}
+	return printJSON(c.App.Writer, skeleton.Of(shape))
+}
+
 func extractFailures(c *cli.Context) error {
-	maxBytes := c.Int("max-bytes")
-	if maxBytes < 1 {
+	if maxBytes := c.Int("max-bytes"); maxBytes < 1 {
 		return fmt.Errorf("--max-bytes is %d; give a positive number", maxBytes)
+	}
+	if namesSeveral(c) {
+		return extractSeveral(c)
 	}
 	result, err := extractFile(c.Context, c.Args().First(), c.App.Reader)
 	if err != nil {
 		return err
 	}
+	return printExtracted(c, result)
+}
+
+// extractSeveral prints what could be read, and then fails if an argument could not, or if no file could.
+func extractSeveral(c *cli.Context) error {
+	found, err := extractAll(c.Context, c.Args().Slice(), c.App.Reader)
+	if err != nil {
+		return err
+	}
+	if err := printExtracted(c, found.extraction); err != nil {
+		return err
+	}
+	switch {
+	case len(found.failedArguments) > 0:
+		return fmt.Errorf("reading %s: %s", found.failedArguments[0].Path, found.failedArguments[0].Reason)
+	case found.Counts.WithSignals+found.Counts.WithoutSignals == 0:
+		return errors.New("no log or test report could be read")
+	}
+	return nil
+}
+
+// extracted is an answer that can be made to fit.
+type extracted[T any] interface {
+	Text(maxBytes int) string
+	Shorten() (T, bool)
+}
+
+func printExtracted[T extracted[T]](c *cli.Context, result T) error {
 	switch {
 	case !c.Bool("json"):
-		_, err = io.WriteString(c.App.Writer, result.Text(maxBytes))
+		_, err := io.WriteString(c.App.Writer, result.Text(c.Int("max-bytes")))
 		return err
 	case c.IsSet("max-bytes"):
-		return printExtractWithin(c.App.Writer, result, maxBytes)
+		return printExtractWithin(c.App.Writer, result, c.Int("max-bytes"))
 	}
 	return printJSON(c.App.Writer, result)
 }
 
-func printExtractWithin(w io.Writer, result extract.Result, maxBytes int) error {
+func printExtractWithin[T extracted[T]](w io.Writer, result T, maxBytes int) error {
 	var out bytes.Buffer
 	for more := true; more; result, more = result.Shorten() {
 		out.Reset()

@@ -51,7 +51,7 @@ func open(path string) (files, error) {
 	}
 	zip, err := archive.Open(file, info.Size(), "")
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, damagedZip{errors.Join(err, file.Close())}
 	}
 	return zipped{file, zip}, nil
 }

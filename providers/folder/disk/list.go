@@ -28,30 +28,39 @@ func list(ctx context.Context, from files, given folder.About) (listing folder.L
 	if listing.Files, err = namesIn(from); err != nil {
 		return listing, err
 	}
-	if at := slices.IndexFunc(listing.Files, func(file folder.File) bool { return strings.EqualFold(file.Path, folder.AboutName) }); at >= 0 {
+	if at := slices.IndexFunc(listing.Files, isAbout); at >= 0 {
 		if listing.About, err = readAbout(from, listing.Files[at].Path); err != nil {
 			return listing, fmt.Errorf("%s: %w", folder.AboutName, err)
 		}
 		listing.Files = slices.Delete(listing.Files, at, at+1)
 	}
 	listing.About = given.Over(listing.About)
-	room := int64(MaxBytes)
-	for i := range listing.Files {
-		file := &listing.Files[i]
-		if file.Kind == "" {
-			note(file, examine(ctx, from, file, room))
-		}
-		if err := ctx.Err(); err != nil {
-			return listing, err
-		}
-		if room -= file.Bytes; room < 0 {
-			return listing, fmt.Errorf("its text is past the limit of %d GiB; name the folder that holds only the run's logs", MaxBytes>>30)
-		}
+	if err := examineAll(ctx, from, listing.Files); err != nil {
+		return listing, err
 	}
 	if !slices.ContainsFunc(listing.Files, func(file folder.File) bool { return file.Kind != folder.KindSkipped }) {
 		return listing, folder.ErrEmpty
 	}
 	return listing, nil
+}
+
+func isAbout(file folder.File) bool { return strings.EqualFold(file.Path, folder.AboutName) }
+
+func examineAll(ctx context.Context, from files, all []folder.File) error {
+	room := int64(MaxBytes)
+	for i := range all {
+		file := &all[i]
+		if file.Kind == "" {
+			note(file, examine(ctx, from, file, room))
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if room -= file.Bytes; room < 0 {
+			return fmt.Errorf("its text is past the limit of %d GiB; name the folder that holds only the run's logs", MaxBytes>>30)
+		}
+	}
+	return nil
 }
 
 func readAbout(from files, path string) (folder.About, error) {
