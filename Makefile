@@ -21,7 +21,7 @@ race:
 	CGO_ENABLED=1 HLX_TEST_RACE=1 go test -short -run '$(RACE_E2E)' ./e2e
 
 missing-programs:
-	@for program in chromium docker-registry helm kubectl tofu etcd kube-apiserver kube-controller-manager gitea; do \
+	@for program in chromium docker-registry helm kubectl tofu etcd kube-apiserver gitea; do \
 		command -v $$program >/dev/null || echo $$program; \
 	done
 

@@ -1,6 +1,7 @@
 package simci
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -23,7 +24,6 @@ var projectRoutes = []route{
 	{"build/builds/*/artifacts", withBuild((*call).artifactList)},
 	{"artifact/*/content", (*call).pipelineArtifact},
 	{"test/runs", (*call).runList},
-	{"test/runs/*", withRun((*call).runRecord)},
 	{"test/runs/*/attachments", withRun((*call).runAttachments)},
 	{"test/runs/*/attachments/*", withRun((*call).runAttachments)},
 	{"test/runs/*/results", withRun((*call).resultList)},
@@ -76,6 +76,16 @@ func (c *call) refusal() reply {
 	}
 	return c.failure(http.StatusUnauthorized, "UnauthorizedRequestException",
 		"TF400813: The user is not authorized to access this resource.").with("WWW-Authenticate", "Bearer")
+}
+
+func azdoFailure(status int, kind, message string) reply {
+	return respondJSON(status, struct {
+		ID        string `json:"$id"`
+		Message   string `json:"message"`
+		TypeKey   string `json:"typeKey"`
+		ErrorCode int    `json:"errorCode"`
+		EventID   int    `json:"eventId"`
+	}{"1", message, cmp.Or(kind, "VssServiceException"), 0, 3000})
 }
 
 func signInPage(status int) reply {
@@ -147,13 +157,4 @@ func azdoTime(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format("2006-01-02T15:04:05.9999999Z")
-}
-
-// orNull makes a zero value encode as null.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
 }

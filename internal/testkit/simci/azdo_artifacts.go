@@ -27,12 +27,10 @@ func (c *call) artifactList(b *Build) reply {
 		return okJSON(listOf(mapped(b.Artifacts, func(a Artifact) artifactJSON { return c.artifactJSON(b, &a) })))
 	}
 	a := find(b.Artifacts, func(a *Artifact) bool { return strings.EqualFold(a.Name, name) })
-	switch {
-	case a == nil:
-		return c.noArtifact()
-	case c.param("$format") != "zip":
-		return okJSON(c.artifactJSON(b, a))
-	case a.Type != Container || a.Expired:
+	if c.param("$format") != "zip" {
+		c.reject("$format")
+	}
+	if a == nil || a.Type != Container || a.Expired {
 		return c.noArtifact()
 	}
 	return ok(typeZip, a.zip())

@@ -39,7 +39,6 @@ type buildJSON struct {
 	TriggerInfo       map[string]string `json:"triggerInfo,omitempty"`
 	Parameters        string            `json:"parameters,omitempty"`
 	ValidationResults []validationJSON  `json:"validationResults"`
-	Deleted           bool              `json:"deleted,omitempty"`
 }
 
 type linksJSON struct {
@@ -79,7 +78,6 @@ func (c *call) buildJSON(b *Build) buildJSON {
 		Project: nameJSON{b.ProjectID, b.Project}, Repository: repositoryJSON{b.Repository, cmp.Or(b.RepositoryType, "GitHub")},
 		RequestedFor: personJSON{b.RequestedFor}, Tags: append([]string{}, b.Tags...), TriggerInfo: b.TriggerInfo,
 		ValidationResults: mapped(b.ValidationErrors, func(m string) validationJSON { return validationJSON{"error", m} }),
-		Deleted:           b.Deleted,
 	}
 	out.Links.Web.Href = b.page(c.AzdoURL, b.ProjectID)
 	if b.Status == Completed {
@@ -151,13 +149,6 @@ func (c *call) buildList() reply {
 	order := c.buildOrder()
 	builds := slices.DeleteFunc(slices.Clone(c.builds), c.buildExcluder(order))
 	slices.SortFunc(builds, func(a, b *Build) int { return order.compare(order.position(a), order.position(b)) })
-	if most := c.number("maxBuildsPerDefinition"); most > 0 {
-		seen := map[int64]int{}
-		builds = slices.DeleteFunc(builds, func(b *Build) bool {
-			seen[b.Definition.ID]++
-			return seen[b.Definition.ID] > most
-		})
-	}
 	if token := c.param("continuationToken"); token != "" {
 		from, err := parsePosition(token)
 		if err != nil {
@@ -175,11 +166,10 @@ func (c *call) buildList() reply {
 
 // buildExcluder returns a test for the builds that the request's filters leave out.
 func (c *call) buildExcluder(order buildOrder) func(*Build) bool {
-	definitions, ids, tags := c.list("definitions"), c.list("buildIds"), c.list("tagFilters")
+	definitions, tags := c.list("definitions"), c.list("tagFilters")
 	statuses := c.list("statusFilter", "none", "notStarted", InProgress, "cancelling", "postponed", Completed, "all")
 	results := c.list("resultFilter", "none", Succeeded, "partiallySucceeded", Failed, Canceled)
 	reasons, branch, number := c.list("reasonFilter"), c.param("branchName"), c.param("buildNumber")
-	deleted := c.list("deletedFilter", "excludeDeleted", "includeDeleted", "onlyDeleted")
 	repositories, repositoryTypes := c.list("repositoryId"), c.list("repositoryType")
 	if len(repositories) > 0 && len(repositoryTypes) == 0 {
 		c.reject("repositoryType")
@@ -187,12 +177,11 @@ func (c *call) buildExcluder(order buildOrder) func(*Build) bool {
 	from, to := c.moment("minTime"), c.moment("maxTime")
 	return func(b *Build) bool {
 		at := order.position(b).time
-		kept := c.inProject(b) && allows(definitions, decimal(b.Definition.ID)) && allows(ids, decimal(b.ID)) &&
+		kept := c.inProject(b) && !b.Deleted && allows(definitions, decimal(b.Definition.ID)) &&
 			allows(statuses, b.Status) && allows(results, b.Result) && allows(reasons, b.Reason) &&
 			allows(repositories, b.Repository) && allows(repositoryTypes, cmp.Or(b.RepositoryType, "GitHub")) &&
 			(branch == "" || branch == b.Branch) && matchesGlob(number, b.Number) &&
 			!slices.ContainsFunc(tags, func(tag string) bool { return !containsFold(b.Tags, tag) }) &&
-			(containsFold(deleted, "includeDeleted") || b.Deleted == containsFold(deleted, "onlyDeleted")) &&
 			!at.Before(from) && (to.IsZero() || !at.IsZero() && !at.After(to))
 		return !kept
 	}
@@ -202,22 +191,12 @@ func (c *call) definitionList() reply {
 	definitions := []Definition{}
 	for _, b := range c.builds {
 		d := b.Definition
-		if c.inProject(b) && matchesGlob(c.param("name"), d.Name) && matchesGlob(c.param("path"), d.Path) {
+		if c.inProject(b) && matchesGlob(c.param("name"), d.Name) {
 			definitions = append(definitions, d)
 		}
 	}
-	c.list("queryOrder", "none", "lastModifiedAscending", "lastModifiedDescending", "definitionNameAscending",
-		"definitionNameDescending")
-	order := strings.ToLower(c.param("queryOrder"))
-	slices.SortFunc(definitions, func(a, b Definition) int {
-		if strings.HasPrefix(order, "definitionname") && a.Name != b.Name {
-			return strings.Compare(a.Name, b.Name)
-		}
-		return cmp.Compare(a.ID, b.ID)
-	})
-	if strings.HasSuffix(order, "descending") {
-		slices.Reverse(definitions)
-	}
+	c.list("queryOrder", "definitionNameAscending")
+	slices.SortFunc(definitions, func(a, b Definition) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return tokenPage(c, slices.Compact(definitions), defaultBuildPage)
 }
 
@@ -240,5 +219,3 @@ func (c *call) changeList(b *Build) reply {
 		}
 	}), defaultChanges)
 }
-
-func clip(text string, characters int) string { return string(window([]rune(text), 0, characters)) }

@@ -1,17 +1,12 @@
 package simci
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 type logJSON struct {
@@ -30,11 +25,6 @@ func (c *call) logJSON(b *Build, id int64) logJSON {
 func (c *call) logList(b *Build) reply {
 	logs := maps.Clone(b.Logs)
 	ids := slices.Sorted(maps.Keys(logs))
-	if c.accepts(typeZip) {
-		return ok(typeZip, Zip(mapped(ids, func(id int64) Member {
-			return Member{Path: decimal(id) + ".txt", Content: logs[id]}
-		})...))
-	}
 	rows := mapped(ids, func(id int64) logJSON {
 		row := c.logJSON(b, id)
 		row.CreatedOn, row.LastChangedOn = azdoTime(b.StartTime), azdoTime(b.lastChanged())
@@ -49,16 +39,11 @@ func (c *call) logList(b *Build) reply {
 	}))
 }
 
-// log answers an unknown id, or a range past the end, with an empty success.
+// log answers an unknown id, or a start past the end, with an empty success.
 func (c *call) log(b *Build) reply {
-	id, _ := strconv.ParseInt(c.args[1], 10, 64)
-	log, known := b.Logs[id]
-	first, last := c.number("startLine"), c.number("endLine")
-	switch {
-	case first > 0 || last > 0:
-		return ok(typeText, lineRange(log, first, cmp.Or(last, math.MaxInt)))
-	case known && c.accepts("application/json"):
-		return ok(typeJSON, linesAsJSON(log))
+	log := b.Logs[argID(c.args[1])]
+	if first := c.number("startLine"); first > 0 {
+		log = lineRange(log, first, math.MaxInt)
 	}
 	return ok(typeText, log)
 }
@@ -96,23 +81,4 @@ func (f *lineFilter) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
-}
-
-func linesAsJSON(log Content) Content {
-	return Stream(func(w io.Writer) error {
-		body := log.Open()
-		defer body.Close()
-		lines := bufio.NewScanner(body)
-		lines.Buffer(nil, math.MaxInt)
-		if _, err := fmt.Fprintf(w, `{"count":%d,"value":[`, log.Lines()); err != nil {
-			return err
-		}
-		for comma := ""; lines.Scan(); comma = "," {
-			if _, err := io.WriteString(w, comma+encode(strings.TrimPrefix(lines.Text(), byteOrderMark))); err != nil {
-				return err
-			}
-		}
-		_, err := io.WriteString(w, "]}")
-		return errors.Join(lines.Err(), err)
-	})
 }

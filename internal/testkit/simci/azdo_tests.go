@@ -112,8 +112,6 @@ func (c *call) runList() reply {
 	return okJSON(listOf(mapped(page, func(run testRun) runJSON { return c.runJSON(run, details) })))
 }
 
-func (c *call) runRecord(run testRun) reply { return okJSON(c.runJSON(run, true)) }
-
 func (c *call) runJSON(run testRun, details bool) runJSON {
 	counts := map[string]int{"Passed": run.MorePassed, "Failed": run.MoreFailed}
 	for _, result := range run.Results {

@@ -1,8 +1,11 @@
 package simci
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,13 +19,6 @@ const (
 
 // plainQuery ends a Helix link that has no signature.
 const plainQuery = "?helixlogtype=result"
-
-// ExpireLinks makes storage refuse every signature issued so far.
-func (s *Server) ExpireLinks() {
-	s.model.Lock()
-	defer s.model.Unlock()
-	s.signingKey = rand.Text()
-}
 
 // sign returns a query, never the same twice, that opens every blob in a container.
 func (c *call) sign(container string) string {
@@ -59,6 +55,12 @@ func (c *call) blob() reply {
 		return ok(typeBinary, body)
 	}
 	return c.failure(http.StatusNotFound, "BlobNotFound", "The specified blob does not exist.")
+}
+
+func blobFailure(status int, kind, message string) reply {
+	return respond(status, "application/xml", Text(fmt.Sprintf(
+		`<?xml version="1.0" encoding="utf-8"?><Error><Code>%s</Code><Message>%s</Message></Error>`,
+		cmp.Or(kind, "InternalError"), html.EscapeString(message))))
 }
 
 // artifactBlob finds /{container}/{artifact}[/{member}].

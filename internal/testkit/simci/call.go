@@ -13,7 +13,7 @@ import (
 // call is a request on its way to an answer.
 type call struct {
 	*Server
-	host    Host
+	service
 	request *http.Request
 	path    []string
 	// query has its names in lower case, as both services ignore their case.
@@ -27,8 +27,8 @@ type call struct {
 	apiPrefix string
 }
 
-func newCall(s *Server, host Host, r *http.Request) *call {
-	c := &call{Server: s, host: host, request: r, query: url.Values{}}
+func newCall(s *Server, of service, r *http.Request) *call {
+	c := &call{Server: s, service: of, request: r, query: url.Values{}}
 	for segment := range strings.SplitSeq(strings.Trim(r.URL.EscapedPath(), "/"), "/") {
 		plain, _ := url.PathUnescape(segment) // EscapedPath is always valid.
 		c.path = append(c.path, plain)
@@ -45,17 +45,7 @@ func (c *call) answer() reply {
 	}
 	c.model.RLock()
 	defer c.model.RUnlock()
-	var answer reply
-	switch c.host {
-	case Azdo:
-		answer = c.azdo()
-	case Helix:
-		answer = c.helix()
-	case GitHub:
-		answer = c.github()
-	case Blob:
-		answer = c.blob()
-	}
+	answer := c.handle(c)
 	if c.invalid != "" {
 		return c.failure(http.StatusBadRequest, "InvalidArgumentValueException", c.invalid)
 	}
@@ -135,10 +125,6 @@ func (c *call) list(name string, allowed ...string) []string {
 	return values
 }
 
-func (c *call) accepts(mediaType string) bool {
-	return strings.HasPrefix(c.request.Header.Get("Accept"), mediaType)
-}
-
 func containsFold(list []string, value string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, value) })
 }
@@ -172,3 +158,9 @@ func link(base string, segments ...any) string {
 }
 
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
+
+// argID reads a path segment as an id, which is zero if it is none.
+func argID(segment string) int64 {
+	id, _ := strconv.ParseInt(segment, 10, 64)
+	return id
+}

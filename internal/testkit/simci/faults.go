@@ -2,8 +2,6 @@ package simci
 
 import (
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"io"
 	"math"
 	"net"
@@ -30,15 +28,11 @@ const (
 	FaultCutBody
 	// FaultSignIn sends the sign-in page, with Status or else 203.
 	FaultSignIn
-	// FaultThrottle sends the right answer with Retry-After and the rate-limit headers.
-	FaultThrottle
 	// FaultLoopToken ignores the continuation token: it sends the first page and announces another.
 	FaultLoopToken
 	// FaultPrimaryLimit is GitHub's hourly limit: Status or else 403, no quota left, and no Retry-After. The quota's
 	// reset is RetryAfter away, or one second.
 	FaultPrimaryLimit
-	// FaultSecondaryLimit is GitHub's limit on bursts: Status or else 403, with quota left, and RetryAfter if it is set.
-	FaultSecondaryLimit
 	// FaultShort sends only the first Lines of the right answer, as a whole one. With Status 204 it sends no content.
 	FaultShort
 )
@@ -54,12 +48,10 @@ type Fault struct {
 	Kind        FaultKind
 	// Status is 500 when zero.
 	Status int
-	// RetryAfter is sent in whole seconds, rounded up. FaultThrottle sends one second when it is zero.
+	// RetryAfter is sent in whole seconds, rounded up.
 	RetryAfter time.Duration
 	// Stall is how long a stall lasts. When zero, it lasts until the client leaves or ClearFaults is called.
 	Stall time.Duration
-	// AfterBytes is where a body stalls or is cut. When zero, that is half way.
-	AfterBytes int64
 	// Lines is how many lines FaultShort sends.
 	Lines int
 }
@@ -71,15 +63,7 @@ func (s *Server) Inject(f Fault) {
 	s.faults.rules = append(s.faults.rules, &rule{Fault: f})
 }
 
-// Chaos gives that share of requests a passing fault: 429, 5xx, a reset or a cut body. The draw depends on the seed,
-// the address and how often it was asked for, not on the order of requests. No address fails three times in a row.
-func (s *Server) Chaos(seed uint64, rate float64) {
-	s.traffic.Lock()
-	defer s.traffic.Unlock()
-	s.faults.chaos = &chaos{seed: seed, rate: rate, visits: map[string]visits{}}
-}
-
-// ClearFaults removes all faults, ends chaos, and lets stalled requests go on.
+// ClearFaults removes all faults, and lets stalled requests go on.
 func (s *Server) ClearFaults() {
 	s.traffic.Lock()
 	defer s.traffic.Unlock()
@@ -89,7 +73,6 @@ func (s *Server) ClearFaults() {
 
 type faultSet struct {
 	rules   []*rule
-	chaos   *chaos
 	cleared chan struct{}
 }
 
@@ -107,9 +90,6 @@ func (set *faultSet) next(request Request) *Fault {
 			return &r.Fault
 		}
 	}
-	if set.chaos != nil {
-		return set.chaos.next(request)
-	}
 	return nil
 }
 
@@ -119,41 +99,9 @@ func (f *Fault) matches(request Request) bool {
 		(strings.Contains(request.String(), f.Match) || strings.Contains(plain, f.Match))
 }
 
-type chaos struct {
-	seed   uint64
-	rate   float64
-	visits map[string]visits
-}
-
-type visits struct{ total, failedInARow int }
-
-var passingFaults = []Fault{
-	{Status: http.StatusTooManyRequests},
-	{Status: http.StatusInternalServerError},
-	{Status: http.StatusBadGateway},
-	{Status: http.StatusServiceUnavailable},
-	{Kind: FaultReset},
-	{Kind: FaultCutBody},
-}
-
-func (c *chaos) next(request Request) *Fault {
-	address := request.String()
-	if request.Host == Blob {
-		address = request.Path // Its query is never the same twice.
-	}
-	v := c.visits[address]
-	draw := digest(c.seed, address, v.total)
-	if v.failedInARow == 2 || float64(binary.BigEndian.Uint32(draw[:]))/(1<<32) >= c.rate {
-		c.visits[address] = visits{v.total + 1, 0}
-		return nil
-	}
-	c.visits[address] = visits{v.total + 1, v.failedInARow + 1}
-	return &passingFaults[int(draw[4])%len(passingFaults)]
-}
-
 func (f *Fault) serve(w http.ResponseWriter, c *call, cleared <-chan struct{}) {
-	if f.RetryAfter > 0 && f.Kind != FaultPrimaryLimit || f.Kind == FaultThrottle {
-		w.Header().Set("Retry-After", decimal(max(1, int64(math.Ceil(f.RetryAfter.Seconds())))))
+	if f.RetryAfter > 0 && f.Kind != FaultPrimaryLimit {
+		w.Header().Set("Retry-After", decimal(int64(math.Ceil(f.RetryAfter.Seconds()))))
 	}
 	switch f.Kind {
 	case FaultStatus:
@@ -164,17 +112,14 @@ func (f *Fault) serve(w http.ResponseWriter, c *call, cleared <-chan struct{}) {
 		f.wait(c, cleared)
 		c.answer().send(w)
 	case FaultStallBody:
-		f.interrupt(w, c.answer(), func() { f.wait(c, cleared) })
+		interrupt(w, c.answer(), func() { f.wait(c, cleared) })
 	case FaultCutBody:
-		f.interrupt(w, c.answer(), func() { panic(http.ErrAbortHandler) })
+		interrupt(w, c.answer(), func() { panic(http.ErrAbortHandler) })
 	case FaultSignIn:
 		signInPage(cmp.Or(f.Status, http.StatusNonAuthoritativeInfo)).send(w)
-	case FaultThrottle:
-		c.answer().with("X-RateLimit-Resource", "Core").with("X-RateLimit-Delay", "0.250").
-			with("X-RateLimit-Limit", "200").with("X-RateLimit-Remaining", "0").
-			with("X-RateLimit-Reset", decimal(time.Now().Add(f.RetryAfter).Unix())).send(w)
-	case FaultPrimaryLimit, FaultSecondaryLimit:
-		f.rateLimit().send(w)
+	case FaultPrimaryLimit:
+		githubFailure(cmp.Or(f.Status, http.StatusForbidden), "", "API rate limit exceeded for user ID 1.").
+			withQuota(0, cmp.Or(f.RetryAfter, time.Second)).send(w)
 	case FaultShort:
 		answer := c.answer()
 		if answer.status == http.StatusOK {
@@ -206,16 +151,12 @@ func (f *Fault) wait(c *call, cleared <-chan struct{}) {
 	}
 }
 
-// interrupt sends the first part of a body, calls pause, and sends the rest if pause returns.
-func (f *Fault) interrupt(w http.ResponseWriter, answer reply, pause func()) {
-	first := f.AfterBytes
-	if first == 0 {
-		first = answer.body.Size() / 2
-	}
+// interrupt sends the first half of a body, calls pause, and sends the rest if pause returns.
+func interrupt(w http.ResponseWriter, answer reply, pause func()) {
 	body := answer.body.Open()
 	defer body.Close()
 	answer.sendHeader(w)
-	if _, err := io.CopyN(w, body, first); err != nil && !errors.Is(err, io.EOF) {
+	if _, err := io.CopyN(w, body, answer.body.Size()/2); err != nil {
 		panic(http.ErrAbortHandler)
 	}
 	_ = http.NewResponseController(w).Flush()

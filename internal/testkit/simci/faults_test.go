@@ -2,7 +2,6 @@ package simci
 
 import (
 	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -41,15 +40,11 @@ func TestFaultKinds(t *testing.T) {
 	if got, err := once(Fault{Kind: FaultReset}); err == nil || got.status != 0 {
 		t.Errorf("a reset gave %v, %v", got, err)
 	}
-	for after, want := range map[int64]string{0: "01234", 3: "012", 50: "0123456789"} {
-		if got, err := once(Fault{Kind: FaultCutBody, AfterBytes: after}); err == nil || got.body != want {
-			t.Errorf("a cut after %d gave %q, %v", after, got.body, err)
-		}
+	if got, err := once(Fault{Kind: FaultCutBody}); err == nil || got.body != "01234" {
+		t.Errorf("a cut gave %q, %v", got.body, err)
 	}
 	got, _ := once(Fault{Kind: FaultSignIn})
 	equal(t, "sign-in status", got.status, 203)
-	got, _ = once(Fault{Kind: FaultThrottle})
-	equal(t, "throttled answer", []string{got.body, got.header.Get("Retry-After")}, []string{"0123456789", "1"})
 	got, _ = once(Fault{Kind: FaultStallHeaders, Stall: time.Millisecond})
 	equal(t, "body after a stall", got.body, "0123456789")
 }
@@ -81,28 +76,6 @@ func TestLoopingToken(t *testing.T) {
 	token := first.header.Get(continuationHeader)
 	second := c.get(c.api("build/builds?continuationToken=%s", url.QueryEscape(token)))
 	equal(t, "second page", []string{second.body, second.header.Get(continuationHeader)}, []string{first.body, token})
-}
-
-func TestChaosRepeatsAndLetsRetriesThrough(t *testing.T) {
-	run := func(seed uint64, rate float64) string {
-		c, log := withLog(t)
-		c.Chaos(seed, rate)
-		var outcomes []byte
-		for range 30 {
-			outcome := byte('.')
-			if got, err := c.try(log); err != nil || got.status != http.StatusOK {
-				outcome = 'x'
-			}
-			outcomes = append(outcomes, outcome)
-		}
-		return string(outcomes)
-	}
-	equal(t, "same seed", run(1, 0.4), run(1, 0.4))
-	equal(t, "rate 1", run(1, 1), strings.Repeat("xx.", 10))
-	equal(t, "rate 0", run(1, 0), strings.Repeat(".", 30))
-	if run(1, 0.4) == run(2, 0.4) {
-		t.Error("the seed changes nothing")
-	}
 }
 
 func TestRequestsAreRecordedAndHooked(t *testing.T) {

@@ -73,7 +73,7 @@ func TestGenerateDependsOnTheSpecAlone(t *testing.T) {
 		spec := everyOption
 		spec.ID, spec.Seed = DefaultBuildID, seed
 		c := start(t, Options{}, Generate(spec))
-		text := c.get(c.build("/timeline")).body + c.get(c.build("/logs"), "Accept", typeZip).body + c.get(c.jobs()).body
+		text := c.get(c.build("/timeline")).body + c.get(c.build("/logs/5")).body + c.get(c.jobs()).body
 		return strings.NewReplacer(c.AzdoURL, "", c.HelixURL, "").Replace(text)
 	}
 	if first := served(1); first != served(1) || first == served(2) {

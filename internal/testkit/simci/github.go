@@ -1,7 +1,6 @@
 package simci
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"net/http"
@@ -19,25 +18,19 @@ const (
 )
 
 var githubRoutes = []route{
-	{"", func(c *call) reply { return okJSON(c.repoJSON(c.repo)) }},
 	{"actions/workflows", (*call).workflows},
 	{"actions/workflows/*/runs", (*call).workflowRuns},
 	{"actions/runs", func(c *call) reply { return c.workflowRunList(c.repoRuns()) }},
 	{"actions/runs/*", withAttempt((*call).runDetails)},
 	{"actions/runs/*/attempts/*", withAttempt((*call).runDetails)},
 	{"actions/runs/*/jobs", withAttempt((*call).runJobs)},
-	{"actions/runs/*/attempts/*/jobs", withAttempt((*call).runJobs)},
-	{"actions/runs/*/logs", withAttempt((*call).runLogs)},
-	{"actions/runs/*/attempts/*/logs", withAttempt((*call).runLogs)},
 	{"actions/runs/*/artifacts", withAttempt((*call).runArtifacts)},
 	{"actions/jobs/*", withRunJob(func(c *call, j runJob) reply { return okJSON(c.runJobJSON(j)) })},
 	{"actions/jobs/*/logs", withRunJob((*call).runJobLog)},
-	{"actions/jobs/*/steps/*/logs", withRunJob((*call).runJobLog)},
 	{"actions/artifacts/*", withUpload(func(c *call, u upload) reply { return okJSON(c.uploadJSON(u)) })},
 	{"actions/artifacts/*/zip", withUpload((*call).uploadDownload)},
 	{"check-runs/*/annotations", withRunJob((*call).annotations)},
 	{"pulls/*", (*call).pullRequest},
-	{"commits/*/check-runs", (*call).checkRuns},
 }
 
 func (c *call) github() reply {
@@ -81,9 +74,6 @@ func (c *call) githubRoute() reply {
 	if name != decimal(c.repo.id) && !strings.EqualFold(name, c.repo.name) {
 		return c.failure(http.StatusMovedPermanently, "", "Moved Permanently").with("Location", c.byRepoID(c.request.URL.Query()))
 	}
-	if len(c.path) == 0 {
-		c.path = []string{""}
-	}
 	return c.dispatch(githubRoutes, c.path)
 }
 
@@ -94,22 +84,12 @@ func (c *call) githubSignedIn() bool {
 
 func (c *call) githubNotFound() reply { return c.failure(http.StatusNotFound, "", "Not Found") }
 
-func githubFailure(status int, message string) reply {
-	return respond(status, typeJSON, Text(encode(struct {
+func githubFailure(status int, _, message string) reply {
+	return respondJSON(status, struct {
 		Message string `json:"message"`
 		Docs    string `json:"documentation_url"`
 		Status  string `json:"status"`
-	}{message, "https://docs.github.com/rest", strconv.Itoa(status)})))
-}
-
-// rateLimit answers FaultPrimaryLimit and FaultSecondaryLimit.
-func (f *Fault) rateLimit() reply {
-	status := cmp.Or(f.Status, http.StatusForbidden)
-	if f.Kind == FaultPrimaryLimit {
-		return githubFailure(status, "API rate limit exceeded for user ID 1.").withQuota(0, cmp.Or(f.RetryAfter, time.Second))
-	}
-	return githubFailure(status, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.").
-		withQuota(hourlyQuota-1, time.Hour)
+	}{message, "https://docs.github.com/rest", strconv.Itoa(status)})
 }
 
 // byRepoID is the address that was asked for, with the repository as a number and with that query.
@@ -168,12 +148,6 @@ func githubTime(t time.Time) *string {
 		return nil
 	}
 	return orNull(t.UTC().Format(time.RFC3339))
-}
-
-// argID reads a path segment as an id, which is zero if it is none.
-func argID(segment string) int64 {
-	id, _ := strconv.ParseInt(segment, 10, 64)
-	return id
 }
 
 type identityJSON struct {

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 )
 
 // actionsContainer holds GitHub's logs and artifacts in storage.
@@ -25,39 +23,7 @@ func (c *call) download(expired, missing bool, blob ...any) reply {
 }
 
 func (c *call) runJobLog(j runJob) reply {
-	blob := []any{"jobs", j.ID}
-	missing := j.LogDeleted || !j.started()
-	if len(c.args) > 1 {
-		blob, missing = append(blob, c.args[1]), missing || j.step(c.args[1]) == nil
-	}
-	return c.download(j.run.LogsExpired, missing, blob...)
-}
-
-// step returns the step at a position from 0, if it has a log.
-func (j *Job) step(position string) *Step {
-	for i := range j.Steps {
-		if decimal(int64(i)) == position && j.Steps[i].Log.write != nil {
-			return &j.Steps[i]
-		}
-	}
-	return nil
-}
-
-func (c *call) runLogs(a runAttempt) reply {
-	attempt := a.attempt()
-	return c.download(a.LogsExpired, attempt.Status != Completed || len(attempt.Jobs) == 0, "runs", a.ID, a.number)
-}
-
-var unsafeInLogNames = strings.NewReplacer("/", "", ":", "", `"`, "", "<", "", ">", "", "|", "", "*", "", "?", "")
-
-func (a *Attempt) logArchive() Content {
-	var members []Member
-	for i, job := range a.Jobs {
-		if job.started() && !job.LogDeleted {
-			members = append(members, Member{Path: fmt.Sprintf("%d_%s.txt", i, clip(unsafeInLogNames.Replace(job.Name), 90)), Content: job.Log})
-		}
-	}
-	return Zip(members...)
+	return c.download(j.run.LogsExpired, j.LogDeleted || !j.started(), "jobs", j.ID)
 }
 
 // upload is an artifact with its run.
@@ -85,9 +51,9 @@ func withUpload(handle func(*call, upload) reply) func(*call) reply {
 func (c *call) uploadDownload(u upload) reply { return c.download(u.Expired, false, "artifacts", u.ID) }
 
 func (c *call) runArtifacts(a runAttempt) reply {
-	name := c.param("name")
-	rows := slices.DeleteFunc(slices.Clone(a.Artifacts), func(artifact RunArtifact) bool { return name != "" && artifact.Name != name })
-	return linkPage(c, "artifacts", rows, len(rows), func(artifact RunArtifact) uploadJSON { return c.uploadJSON(upload{&artifact, a.Run}) })
+	return linkPage(c, "artifacts", a.Artifacts, len(a.Artifacts), func(artifact RunArtifact) uploadJSON {
+		return c.uploadJSON(upload{&artifact, a.Run})
+	})
 }
 
 type uploadJSON struct {
@@ -121,23 +87,15 @@ func (c *call) uploadJSON(u upload) uploadJSON {
 	return row
 }
 
-// actionsBlob finds jobs/{id}[/{step}], runs/{id}/{attempt} or artifacts/{id}. A running job has no blob yet.
+// actionsBlob finds jobs/{id} or artifacts/{id}. A running job has no blob yet.
 func (c *call) actionsBlob(path []string) (answer reply, found bool) {
-	if len(path) < 2 {
+	if len(path) != 2 {
 		return answer, false
 	}
-	id, part := argID(path[1]), strings.Join(path[2:], "/")
-	switch path[0] {
+	switch id := argID(path[1]); path[0] {
 	case "jobs":
 		if job := c.actions.job(id); job != nil && job.Status == Completed {
-			if step := job.step(part); step != nil {
-				return ok("text/plain", step.Log), true
-			}
-			return ok("text/plain", job.Log), part == ""
-		}
-	case "runs":
-		if r, n := c.actions.runs[id], int(argID(part)); r != nil && n >= 1 && n <= len(r.Attempts) {
-			return ok(typeZip, r.Attempts[n-1].logArchive()), true
+			return ok("text/plain", job.Log), true
 		}
 	case "artifacts":
 		if u := c.actions.upload(id); u.RunArtifact != nil {

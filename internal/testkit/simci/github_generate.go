@@ -217,7 +217,7 @@ func (s jobScript) run(seed uint64, start time.Time) Job {
 	}
 	now, logs := start, []Content{Text(byteOrderMark)}
 	add := func(number int, name, conclusion string, log Content) {
-		job.Steps = append(job.Steps, Step{number, name, Completed, conclusion, now, now.Add(stepLength), log})
+		job.Steps = append(job.Steps, Step{number, name, Completed, conclusion, now, now.Add(stepLength)})
 		now, logs = now.Add(stepLength), append(logs, log)
 	}
 	add(1, "Set up job", Success, runnerLines(now, "Current runner version: '2.329.0'", "Complete job name: "+s.name))

@@ -47,11 +47,11 @@ func (c *call) runJobs(a runAttempt) reply {
 	if !slices.Contains([]string{"", "latest", "all"}, filter) {
 		return c.failure(http.StatusUnprocessableEntity, "", "The filter must be latest or all.")
 	}
-	jobs := a.jobs(filter == "all" && !a.named)
+	jobs := a.jobs(filter == "all")
 	return linkPage(c, "jobs", jobs, len(jobs), c.runJobJSON)
 }
 
-// progressJSON is what jobs, steps and check runs have in common.
+// progressJSON is what jobs and steps have in common.
 type progressJSON struct {
 	stateJSON
 	Name        string  `json:"name"`
@@ -59,20 +59,11 @@ type progressJSON struct {
 	CompletedAt *string `json:"completed_at"`
 }
 
-type checkJSON struct {
+type runJobJSON struct {
 	identityJSON
 	progressJSON
-	SHA     string `json:"head_sha"`
-	HTMLURL string `json:"html_url"`
-}
-
-func (j runJob) checkJSON(address string) checkJSON {
-	progress := progressJSON{stateJSON{j.Status, orNull(j.Conclusion)}, j.Name, githubTime(j.StartedAt), githubTime(j.CompletedAt)}
-	return checkJSON{identify(j.ID, address), progress, j.run.SHA, link(j.run.URL(), "job", j.ID)}
-}
-
-type runJobJSON struct {
-	checkJSON
+	SHA         string     `json:"head_sha"`
+	HTMLURL     string     `json:"html_url"`
 	RunID       int64      `json:"run_id"`
 	RunURL      string     `json:"run_url"`
 	Attempt     int        `json:"run_attempt"`
@@ -99,7 +90,9 @@ func (c *call) runJobJSON(j runJob) runJobJSON {
 		runner = "GitHub Actions " + decimal(j.ID%idsPerRun)
 	}
 	return runJobJSON{
-		checkJSON: j.checkJSON(c.api("actions", "jobs", j.ID)), CheckRunURL: c.api("check-runs", j.ID),
+		identityJSON: identify(j.ID, c.api("actions", "jobs", j.ID)),
+		progressJSON: progressJSON{stateJSON{j.Status, orNull(j.Conclusion)}, j.Name, githubTime(j.StartedAt), githubTime(j.CompletedAt)},
+		SHA:          j.run.SHA, HTMLURL: link(j.run.URL(), "job", j.ID), CheckRunURL: c.api("check-runs", j.ID),
 		RunID: j.run.ID, RunURL: c.api("actions", "runs", j.run.ID), Attempt: j.run.number,
 		Workflow: j.run.Workflow.Name, Branch: j.run.Branch, CreatedAt: githubTime(j.run.attempt().StartedAt),
 		Labels: []string{"ubuntu-latest"}, RunnerName: orNull(runner),
@@ -108,23 +101,6 @@ func (c *call) runJobJSON(j runJob) runJobJSON {
 			return stepJSON{progressJSON{state, s.Name, githubTime(s.StartedAt), githubTime(s.CompletedAt)}, s.Number}
 		}),
 	}
-}
-
-func (c *call) checkRuns() reply {
-	var jobs []runJob
-	for _, r := range c.repoRuns() {
-		if r.SHA == c.args[0] {
-			jobs = append(jobs, latestOf(r).jobs(c.param("filter") == "all")...)
-		}
-	}
-	type checkRunJSON struct {
-		checkJSON
-		DetailsURL string `json:"details_url"`
-	}
-	return linkPage(c, "check_runs", jobs, len(jobs), func(j runJob) checkRunJSON {
-		check := j.checkJSON(c.api("check-runs", j.ID))
-		return checkRunJSON{check, check.HTMLURL}
-	})
 }
 
 type annotationJSON struct {

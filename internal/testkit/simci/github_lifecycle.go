@@ -83,23 +83,19 @@ func (s *Server) RenameRepo(from, to string) {
 	repo.name, s.actions.repos[strings.ToLower(to)] = to, repo
 }
 
-// StartRerun adds a running attempt, in which the jobs that did not succeed run again: or all jobs, if all succeeded.
-func (s *Server) StartRerun(id int64) { s.UpdateRun(id, (*Run).startRerun) }
-
 // FinishRun ends a run's unfinished jobs with conclusion. So ends the run, except that it cannot succeed while one of
 // its jobs has not.
 func (s *Server) FinishRun(id int64, conclusion string) {
 	s.UpdateRun(id, func(r *Run) { r.Latest().finish(conclusion) })
 }
 
-// Rerun is StartRerun and FinishRun in one step, as a client sees it that did not look in between.
+// Rerun adds an attempt, in which the jobs that did not succeed end with conclusion: or all jobs, if all succeeded.
+// The others are copied under new ids.
 func (s *Server) Rerun(id int64, conclusion string) {
-	s.UpdateRun(id, func(r *Run) { r.rerun(conclusion) })
-}
-
-func (r *Run) rerun(conclusion string) {
-	r.startRerun()
-	r.Latest().finish(conclusion)
+	s.UpdateRun(id, func(r *Run) {
+		r.startRerun()
+		r.Latest().finish(conclusion)
+	})
 }
 
 func (j *Job) broken() bool {
@@ -112,13 +108,11 @@ func (r *Run) startRerun() {
 	next := Attempt{Status: RunInProgress, StartedAt: now, UpdatedAt: now}
 	everything := find(last.Jobs, (*Job).broken) == nil
 	for _, job := range last.Jobs {
-		switch {
-		case everything || job.broken():
-			next.Jobs = append(next.Jobs, runningJob(job.Name, now))
-		case !r.PartialReruns:
-			job.ID = 0
-			next.Jobs = append(next.Jobs, job)
+		if everything || job.broken() {
+			job = runningJob(job.Name, now)
 		}
+		job.ID = 0
+		next.Jobs = append(next.Jobs, job)
 	}
 	r.Attempts = append(r.Attempts, next)
 }

@@ -44,8 +44,6 @@ type Run struct {
 	Artifacts []RunArtifact
 	// LogsExpired makes every log 410.
 	LogsExpired bool
-	// PartialReruns makes later re-runs list only the jobs that ran again. Otherwise the others are copied under new ids.
-	PartialReruns bool
 }
 
 // Workflow is a workflow file. Its ID and Path are derived from its Name when zero.
@@ -83,8 +81,6 @@ type Step struct {
 	Name                   string
 	Status, Conclusion     string
 	StartedAt, CompletedAt time.Time
-	// Log is served by the route for a step's log, which is 404 when it is zero. Job.Log does not depend on it.
-	Log Content
 }
 
 // Annotation is a "failure", "warning" or "notice" of a job.

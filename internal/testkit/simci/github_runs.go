@@ -84,15 +84,12 @@ func (c *call) workflowRuns() reply {
 
 // runFilters give the values of a run that each filter accepts.
 var runFilters = map[string]func(*Run) []string{
-	"branch":         func(r *Run) []string { return []string{r.Branch} },
-	"event":          func(r *Run) []string { return []string{r.Event} },
-	"actor":          func(r *Run) []string { return []string{r.Actor} },
-	"head_sha":       func(r *Run) []string { return []string{r.SHA} },
-	"check_suite_id": func(r *Run) []string { return []string{decimal(r.checkSuite())} },
-	"status":         func(r *Run) []string { return []string{r.Latest().Status, r.Latest().Conclusion} },
+	"branch":   func(r *Run) []string { return []string{r.Branch} },
+	"event":    func(r *Run) []string { return []string{r.Event} },
+	"actor":    func(r *Run) []string { return []string{r.Actor} },
+	"head_sha": func(r *Run) []string { return []string{r.SHA} },
+	"status":   func(r *Run) []string { return []string{r.Latest().Status, r.Latest().Conclusion} },
 }
-
-func (r *Run) checkSuite() int64 { return r.ID * 3 }
 
 func (c *call) workflowRunList(runs []*Run) reply {
 	filtered := false
@@ -118,35 +115,12 @@ func (c *call) workflowRunList(runs []*Run) reply {
 	return linkPage(c, "workflow_runs", runs, total, func(r *Run) workflowRunJSON { return c.workflowRunJSON(latestOf(r)) })
 }
 
-// parseCreated reads X, >X, >=X, <X, <=X, X..Y, X..* and *..Y. What it cannot read matches nothing, and is no error.
+// parseCreated reads a range of seconds, FROM..TO. What it cannot read matches nothing, and is no error.
 func parseCreated(filter string) func(time.Time) bool {
-	operand := strings.TrimLeft(filter, "<>=")
-	from, to, isRange := strings.Cut(operand, "..")
-	if !isRange {
-		to = from
-	}
-	start, _, fromValid := createdSpan(from)
-	_, end, toValid := createdSpan(to)
-	operator := strings.TrimSuffix(filter, operand)
-	return func(t time.Time) bool {
-		early, late := t.Before(start), !t.Before(end)
-		matches := map[string]bool{"": !early && !late, ">": late, ">=": !early, "<": early, "<=": !late}
-		return fromValid && toValid && matches[operator]
-	}
-}
-
-// createdSpan returns the day or second that text names, or all time for *.
-func createdSpan(text string) (start, end time.Time, valid bool) {
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day, day.AddDate(0, 0, 1), true
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			t = t.Truncate(time.Second)
-			return t, t.Add(time.Second), true
-		}
-	}
-	return start, start.AddDate(9999, 0, 0), text == "*"
+	first, last, _ := strings.Cut(filter, "..")
+	from, fromErr := time.Parse(time.RFC3339, first)
+	to, toErr := time.Parse(time.RFC3339, last)
+	return func(t time.Time) bool { return fromErr == nil && toErr == nil && !t.Before(from) && !t.After(to) }
 }
 
 type workflowRunJSON struct {
@@ -200,7 +174,7 @@ func (c *call) workflowRunJSON(a runAttempt) workflowRunJSON {
 	pulls := []pullJSON{}
 	if a.Fork {
 		head = &repository{c.repo.id + 1, "fork/" + path.Base(a.Repo)}
-	} else if a.PullRequest != 0 && c.param("exclude_pull_requests") != "true" {
+	} else if a.PullRequest != 0 {
 		pulls = append(pulls, pullJSON{numericID("pull", a.PullRequest), a.PullRequest, c.api("pulls", a.PullRequest)})
 	}
 	var previous string
@@ -210,7 +184,7 @@ func (c *call) workflowRunJSON(a runAttempt) workflowRunJSON {
 	return workflowRunJSON{
 		identityJSON: identify(a.ID, address), stateJSON: stateJSON{attempt.Status, orNull(attempt.Conclusion)},
 		Name: cmp.Or(a.RunName, a.Workflow.Name), Title: cmp.Or(a.RunName, a.Title),
-		Path: a.Workflow.Path, WorkflowID: a.Workflow.ID, CheckSuiteID: a.checkSuite(),
+		Path: a.Workflow.Path, WorkflowID: a.Workflow.ID, CheckSuiteID: a.ID * 3,
 		Number: a.Number, Attempt: a.number, Event: a.Event, Branch: a.Branch, SHA: a.SHA,
 		CreatedAt: githubTime(created), StartedAt: githubTime(attempt.StartedAt), UpdatedAt: githubTime(attempt.UpdatedAt),
 		Actor: githubUser(a.Actor), PullRequests: pulls, HeadCommit: commitJSON{a.SHA, a.Title, githubTime(a.CreatedAt)},

@@ -72,6 +72,9 @@ func dig(value any, keys ...string) any {
 	return value
 }
 
+// unasked matches the described routes that hlx never calls, and so are not simulated.
+var unasked = regexp.MustCompile(`(\{run_id\}|\{attempt_number\}|\{step_number\})/logs$|\{attempt_number\}/jobs$|/check-runs$|\{repo\}$`)
+
 func TestGitHubAnswersFitTheOpenAPIDescription(t *testing.T) {
 	file, err := os.Open(testenv.Shared(t, "wire/openapi/github-actions.json"))
 	if err != nil {
@@ -83,17 +86,18 @@ func TestGitHubAnswersFitTheOpenAPIDescription(t *testing.T) {
 		t.Fatal(err)
 	}
 	c, run := startGitHub(t, Options{}, everyRunOption)
-	c.StartRerun(run.ID)
+	c.UpdateRun(run.ID, (*Run).startRerun)
 	job := run.Attempts[0].Job(RunCompileJob).ID
 	ids := strings.NewReplacer("{run_id}", decimal(run.ID), "{attempt_number}", "2", "{job_id}", decimal(job), "{check_run_id}", decimal(job),
 		"{artifact_id}", decimal(run.Artifacts[0].ID), "{workflow_id}", "ci.yml", "{ref}", run.SHA, "{owner}/{repo}", DefaultRepo,
-		"{archive_format}", "zip", "{step_number}", "2")
+		"{archive_format}", "zip")
 	for path, item := range dig(description, "paths").(map[string]any) {
 		address, answer := c.GitHubURL+ids.Replace(path), dig(item, "get", "responses", "200")
+		if unasked.MatchString(path) {
+			continue
+		}
 		if answer == nil {
-			if !strings.HasSuffix(path, "{run_id}/logs") {
-				c.get(c.location(address))
-			}
+			c.get(c.location(address))
 			continue
 		}
 		root := adaptOpenAPI(dig(answer, "content", "application/json", "schema")).(map[string]any)
@@ -140,13 +144,11 @@ func TestRunListsPageFilterAndStop(t *testing.T) {
 		}
 		runs, status := walkRuns(c, c.repo("actions/runs?per_page=500&branch=main"))
 		equal(t, "a filtered list", []int{runs, status}, []int{1000, lastStatus})
-		runs, _ = walkRuns(c, c.repo("actions/workflows/ci.yml/runs?per_page=100&exclude_pull_requests=true"))
+		runs, _ = walkRuns(c, c.repo("actions/workflows/ci.yml/runs?per_page=100"))
 		equal(t, "an unfiltered list", runs, 1050)
 		equal(t, "by conclusion", c.total(c.repo("actions/runs?status=success")), 10)
 		for created, want := range map[string]int{
-			"2026-03-02": 24, "<2026-03-02": 24, "<=2026-03-02": 48, ">2026-03-02": 1002, ">=2026-03-02": 1026,
-			"2026-03-02..2026-03-03": 48, "*..2026-03-01": 24, "2026-03-02..*": 1026, "yesterday": 0,
-			"2026-03-01T01:00:00Z..2026-03-01T05:00:00+02:00": 3, "<2026-03-01T02:00:00": 2,
+			"2026-03-01T01:00:00Z..2026-03-01T05:00:00+02:00": 3, "yesterday": 0,
 		} {
 			equal(t, created, c.total(c.repo("actions/runs?created=%s", url.QueryEscape(created))), want)
 		}
@@ -160,10 +162,9 @@ func TestRerunsAndETags(t *testing.T) {
 	c.expect(http.StatusNotModified, address, "If-None-Match", tag)
 	c.get(address, "If-None-Match", strings.TrimPrefix(tag, "W/"))
 
-	c.UpdateRun(run.ID, func(r *Run) { r.PartialReruns = true })
-	c.StartRerun(run.ID)
+	c.UpdateRun(run.ID, (*Run).startRerun)
 	contains(t, c.get(address, "If-None-Match", tag).body, `"run_attempt":2`, `"conclusion":null`)
-	equal(t, "jobs", mapped([]string{"/jobs", "/jobs?filter=all", "/attempts/1/jobs"}, func(s string) int { return c.total(address + s) }), []int{3, 9, 6})
+	equal(t, "jobs", mapped([]string{"/jobs", "/jobs?filter=all"}, func(s string) int { return c.total(address + s) }), []int{6, 12})
 	log := c.repo("actions/jobs/%d/logs", run.Job(RunTestJob).ID)
 	c.expect(http.StatusNotFound, c.location(log))
 	c.FinishRun(run.ID, Success)
@@ -184,12 +185,10 @@ func TestGitHubDownloads(t *testing.T) {
 	text := c.get(blob).body
 	contains(t, text, "##[error]"+RunCompileError, "\n"+byteOrderMark, "Post job cleanup.")
 	equal(t, "a BOM at the start", strings.HasPrefix(text, byteOrderMark), true)
-	contains(t, unzip(t, c.get(c.location(c.repo("actions/runs/%d/logs", run.ID), token...)).body)["2_"+RunCompileJob+".txt"], RunCompileError)
 
 	artifact := func(name string) string { return c.repo("actions/artifacts/%d/zip", run.Artifact(name).ID) }
 	contains(t, unzip(t, c.get(c.location(artifact(RunTestArtifact), token...)).body)[RunTestReport], RunFailedTest, "<failure")
 	contains(t, c.get(c.location(artifact(RunRawArtifact), token...)).body[:5], "<?xml")
-	equal(t, "artifacts of one name", c.total(c.repo("actions/runs/%d/artifacts?name=%s", run.ID, RunTestArtifact)), 2)
 
 	c.UpdateRun(run.ID, func(r *Run) { r.LogsExpired, r.Artifacts[0].Expired = true, true })
 	c.expect(http.StatusGone, log, token...)
@@ -211,11 +210,8 @@ func TestRepositoriesAreApartAndCanBeRenamed(t *testing.T) {
 func TestGitHubRateLimits(t *testing.T) {
 	c := start(t, Options{})
 	c.Inject(Fault{Host: GitHub, Kind: FaultPrimaryLimit, Times: 1, RetryAfter: time.Minute})
-	c.Inject(Fault{Host: GitHub, Kind: FaultSecondaryLimit, Times: 1, RetryAfter: time.Minute})
-	for _, want := range [][]string{{"0", "", "API rate limit exceeded"}, {"4999", "60", "secondary rate limit"}} {
-		got := c.expect(http.StatusForbidden, c.repo("actions/runs"))
-		equal(t, "headers", []string{got.header.Get("X-RateLimit-Remaining"), got.header.Get("Retry-After")}, want[:2])
-		contains(t, got.body, want[2])
-	}
+	got := c.expect(http.StatusForbidden, c.repo("actions/runs"))
+	equal(t, "headers", []string{got.header.Get("X-RateLimit-Remaining"), got.header.Get("Retry-After")}, []string{"0", ""})
+	contains(t, got.body, "API rate limit exceeded")
 	c.get(c.repo("actions/runs"))
 }

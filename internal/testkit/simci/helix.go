@@ -18,9 +18,7 @@ const (
 // helixRoutes follow /api/ or /api/{version}/.
 var helixRoutes = []route{
 	{"jobs", (*call).jobList},
-	{"jobs/*", withJob(func(c *call, job helixJob) reply { return okJSON(c.jobSummary(job)) })},
 	{"jobs/*/details", withJob((*call).jobDetails)},
-	{"jobs/*/pf", withJob((*call).passFail)},
 	{"jobs/*/results", withJob((*call).resultsContainer)},
 	{"jobs/*/workitems", withJob((*call).itemList)},
 	{"jobs/*/workitems/*", withItem((*call).itemDetails)},
@@ -36,7 +34,7 @@ type helixJob struct {
 }
 
 func (c *call) helix() reply {
-	if c.options.HelixToken != "" && c.helixCredential() != "" && !c.signedIn() {
+	if c.options.HelixToken != "" && c.request.Header.Get("Authorization") != "" && !c.signedIn() {
 		return c.failure(http.StatusUnauthorized, "", "The access token is not valid.")
 	}
 	if _, versioned := matchPath("api/"+helixVersion+"/**", c.path); versioned {
@@ -51,14 +49,17 @@ func (c *call) helix() reply {
 	return c.dispatch(helixRoutes, c.path[1:])
 }
 
-func (c *call) helixCredential() string {
-	if key := c.param("access_token"); key != "" {
-		return "token " + key
-	}
-	return c.request.Header.Get("Authorization")
+func helixFailure(status int, _, message string) reply {
+	return respondJSON(status, struct {
+		Message    string
+		ActivityID string `json:"ActivityId"`
+		Errors     []string
+	}{message, guid("activity", message), []string{}})
 }
 
-func (c *call) signedIn() bool { return c.helixCredential() == "token "+c.options.HelixToken }
+func (c *call) signedIn() bool {
+	return c.request.Header.Get("Authorization") == "token "+c.options.HelixToken
+}
 
 func (c *call) private(job helixJob) bool {
 	return job.Private || c.options.Private && c.options.HelixToken != ""
@@ -132,31 +133,16 @@ func (b *Build) HelixSource() string {
 func (c *call) jobList() reply {
 	jobs := []jobJSON{}
 	for _, b := range slices.Backward(c.builds) {
-		if !allows(c.query["source"], b.HelixSource()) {
+		if !allows(c.query["source"], b.HelixSource()) || !allows(c.query["properties[buildid]"], decimal(b.ID)) {
 			continue
 		}
 		for i := range b.HelixJobs {
-			job := helixJob{&b.HelixJobs[i], b}
-			if summary := c.jobSummary(job); c.visible(job) && c.wantsJob(summary) {
-				jobs = append(jobs, summary)
+			if job := (helixJob{&b.HelixJobs[i], b}); c.visible(job) {
+				jobs = append(jobs, c.jobSummary(job))
 			}
 		}
 	}
 	return okJSON(window(jobs, 0, cmp.Or(c.number("count"), defaultHelixJobs)))
-}
-
-func (c *call) wantsJob(job jobJSON) bool {
-	fields := map[string]string{"type": job.Type, "build": job.Build, "creator": job.Creator, "name": job.Name}
-	for name, value := range job.Properties {
-		fields["properties["+strings.ToLower(name)+"]"] = value
-	}
-	for name, wanted := range c.query {
-		value, known := fields[name]
-		if (known || strings.HasPrefix(name, "properties[")) && !containsFold(wanted, value) {
-			return false
-		}
-	}
-	return true
 }
 
 func (c *call) jobDetails(job helixJob) reply {
@@ -185,25 +171,6 @@ func (c *call) jobDetails(job helixJob) reply {
 		}
 	}
 	return okJSON(details)
-}
-
-func (c *call) passFail(job helixJob) reply {
-	out := struct {
-		Total, Working int
-		Failed, Passed []string
-	}{Failed: []string{}, Passed: []string{}}
-	for _, item := range job.items() {
-		out.Total++
-		switch {
-		case !item.ended():
-			out.Working++
-		case item.failed():
-			out.Failed = append(out.Failed, item.Name)
-		default:
-			out.Passed = append(out.Passed, item.Name)
-		}
-	}
-	return okJSON(out)
 }
 
 func (c *call) resultsContainer(job helixJob) reply {

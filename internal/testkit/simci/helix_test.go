@@ -18,8 +18,7 @@ func TestHelixJobsOfABuild(t *testing.T) {
 	equal(t, "jobs of the build", len(jobs), 2)
 	equal(t, "sender", jobs[0].Properties["System.JobId"], b.Job(TestJob).ID)
 	contains(t, c.get(jobs[0].DetailsURL).body, `"QueueId":"ubuntu`, `"Unscheduled":8`, `"Finished":9`, `"InitialWorkItemCount":8`)
-	contains(t, c.get(c.jobs(jobs[0].Name, "pf")).body, `"Failed":["`+FailedItem+`"]`, ControllerItem)
-	contains(t, c.expect(404, c.jobs("unknown")).body, `"Message"`, `"ActivityId"`)
+	contains(t, c.expect(404, c.jobs("unknown", "details")).body, `"Message"`, `"ActivityId"`)
 
 	internal := Build{Project: "internal", Repository: "dotnet/sdk", Branch: "refs/heads/main"}
 	equal(t, "source", internal.HelixSource(), "official/internal/dotnet-sdk/refs/heads/main")
@@ -64,8 +63,6 @@ func TestStorageWantsASignatureAndNoCredential(t *testing.T) {
 	c.get(first)
 	c.expect(403, first, "Authorization", "token key")
 	c.expect(403, strings.Split(first, "?")[0])
-	c.ExpireLinks()
-	c.expect(403, second)
 	c.Update(1, func(b *Build) { b.HelixJobs[0].Expired = true })
 	c.expect(404, c.location(console))
 }
@@ -73,9 +70,8 @@ func TestStorageWantsASignatureAndNoCredential(t *testing.T) {
 func TestPrivateJobs(t *testing.T) {
 	c := start(t, Options{HelixToken: "key", PlainLinks: true}, oddJob(true))
 	key := []string{"Authorization", "token key"}
-	c.expect(404, c.jobs("job"))
+	c.expect(404, c.jobs("job", "details"))
 	c.expect(401, c.jobs("job"), "Authorization", "Bearer key")
-	c.get(c.jobs("job") + "?access_token=key")
 	equal(t, "anonymous list", c.get(c.jobs()).body, "[]")
 
 	address := read[[]fileJSON](c, c.jobs("job", "workitems", "a [b]/c", "files"), key...)[0].Link

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"html"
 	"maps"
 	"net/http"
 )
@@ -31,7 +29,9 @@ func respond(status int, contentType string, body Content) reply {
 
 func ok(contentType string, body Content) reply { return respond(http.StatusOK, contentType, body) }
 
-func okJSON(value any) reply { return ok(typeJSON, Text(encode(value))) }
+func respondJSON(status int, value any) reply { return respond(status, typeJSON, Text(encode(value))) }
+
+func okJSON(value any) reply { return respondJSON(http.StatusOK, value) }
 
 func redirect(location string) reply {
 	return respond(http.StatusFound, typeHTML, Text("<html><body>Object moved</body></html>")).with("Location", location)
@@ -64,32 +64,6 @@ func encode(value any) string {
 	return string(bytes.TrimSuffix(out.Bytes(), []byte{'\n'}))
 }
 
-// failure is an error in the form of the host that was called. Helix and GitHub have no use for kind.
-func (c *call) failure(status int, kind, message string) reply {
-	switch c.host {
-	case Helix:
-		return respond(status, typeJSON, Text(encode(struct {
-			Message    string
-			ActivityID string `json:"ActivityId"`
-			Errors     []string
-		}{message, guid("activity", message), []string{}})))
-	case GitHub:
-		return githubFailure(status, message)
-	case Blob:
-		return respond(status, "application/xml", Text(fmt.Sprintf(
-			`<?xml version="1.0" encoding="utf-8"?><Error><Code>%s</Code><Message>%s</Message></Error>`,
-			cmp.Or(kind, "InternalError"), html.EscapeString(message))))
-	default:
-		return respond(status, typeJSON, Text(encode(struct {
-			ID        string `json:"$id"`
-			Message   string `json:"message"`
-			TypeKey   string `json:"typeKey"`
-			ErrorCode int    `json:"errorCode"`
-			EventID   int    `json:"eventId"`
-		}{"1", message, cmp.Or(kind, "VssServiceException"), 0, 3000})))
-	}
-}
-
 func (c *call) notFound(kind, what string) reply {
 	return c.failure(http.StatusNotFound, kind, "The requested "+what+" could not be found.")
 }
@@ -108,3 +82,19 @@ func window[T any](items []T, skip, size int) []T {
 	items = items[min(skip, len(items)):]
 	return items[:min(size, len(items))]
 }
+
+// orNull makes a zero value encode as null.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+// pageSize is the number of rows to send, given a route's default and limit and the simulator's own limit.
+func pageSize(top, fallback, limit, option int) int {
+	return min(cmp.Or(top, fallback), limit, cmp.Or(option, limit))
+}
+
+func clip(text string, characters int) string { return string(window([]rune(text), 0, characters)) }

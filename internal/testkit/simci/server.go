@@ -2,12 +2,11 @@
 // included.
 //
 // Start a Server, then Add builds from Generate or FromRecording, and AddRun runs from GenerateRun, or write either by
-// hand. The package knows nothing of the clients that it tests.
+// hand. The package imports nothing of the clients that it tests, and has only the routes and filters that they use.
 // Every method of Server is safe for concurrent use.
 package simci
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -52,7 +51,7 @@ type Options struct {
 	Overcount int
 }
 
-// Host names one of the four listeners.
+// Host names a listener.
 type Host string
 
 // The listeners.
@@ -78,16 +77,16 @@ type Server struct {
 	// AzdoURL, HelixURL and GitHubURL are the values for HLX_AZDO_URL, HLX_HELIX_URL and GITHUB_API_URL.
 	AzdoURL, HelixURL, GitHubURL, BlobURL string
 
-	options   Options
-	listeners []*http.Server
-	serving   sync.WaitGroup
+	options    Options
+	signingKey string
+	listeners  []*http.Server
+	serving    sync.WaitGroup
 
 	// model guards the fields below it. It is released before a body is written.
-	model      sync.RWMutex
-	builds     []*Build
-	projects   map[project]bool
-	actions    actions
-	signingKey string
+	model    sync.RWMutex
+	builds   []*Build
+	projects map[project]bool
+	actions  actions
 
 	traffic   sync.Mutex
 	requests  []Request
@@ -96,23 +95,43 @@ type Server struct {
 	faults    faultSet
 }
 
+// service is one listener. A new provider adds one to Server.services.
+type service struct {
+	host Host
+	// address is the Server's field for its URL.
+	address *string
+	// handle runs while the model is locked for reading.
+	handle func(*call) reply
+	// failure is an error in the host's own form. Not every host has a use for kind.
+	failure func(status int, kind, message string) reply
+}
+
+func (s *Server) services() []service {
+	return []service{
+		{Azdo, &s.AzdoURL, (*call).azdo, azdoFailure},
+		{Helix, &s.HelixURL, (*call).helix, helixFailure},
+		{GitHub, &s.GitHubURL, (*call).github, githubFailure},
+		{Blob, &s.BlobURL, (*call).blob, blobFailure},
+	}
+}
+
 // project is an organisation with a project's name or id, in lower case.
 type project struct{ org, nameOrID string }
 
-// Start listens on four free ports of 127.0.0.1.
+// Start listens on a free port of 127.0.0.1 for each service.
 func Start(options Options) (*Server, error) {
 	s := &Server{options: options, latency: options.Latency, projects: map[project]bool{}, signingKey: rand.Text()}
 	s.actions, s.faults.cleared = newActions(), make(chan struct{})
 	s.addProject(DefaultOrg, DefaultProject, projectID(DefaultOrg, DefaultProject))
-	for host, address := range map[Host]*string{Azdo: &s.AzdoURL, Helix: &s.HelixURL, GitHub: &s.GitHubURL, Blob: &s.BlobURL} {
+	for _, service := range s.services() {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			s.Close()
 			return nil, fmt.Errorf("the simulator cannot listen on loopback: %w", err)
 		}
-		*address = "http://" + listener.Addr().String()
+		*service.address = "http://" + listener.Addr().String()
 		server := &http.Server{
-			Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(host, w, r) }),
+			Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(service, w, r) }),
 			ReadHeaderTimeout: time.Minute,
 		}
 		s.listeners = append(s.listeners, server)
@@ -208,8 +227,8 @@ func (s *Server) OnRequest(hook func(Request)) {
 	s.onRequest = hook
 }
 
-func (s *Server) serve(host Host, w http.ResponseWriter, r *http.Request) {
-	request := Request{host, r.URL.EscapedPath(), r.URL.RawQuery, r.Header.Get("Authorization") != ""}
+func (s *Server) serve(of service, w http.ResponseWriter, r *http.Request) {
+	request := Request{of.host, r.URL.EscapedPath(), r.URL.RawQuery, r.Header.Get("Authorization") != ""}
 	s.traffic.Lock()
 	s.requests = append(s.requests, request)
 	hook := s.onRequest
@@ -227,15 +246,10 @@ func (s *Server) serve(host Host, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	c := newCall(s, host, r)
+	c := newCall(s, of, r)
 	if fault != nil {
 		fault.serve(w, c, cleared)
 		return
 	}
 	c.answer().send(w)
-}
-
-// pageSize is the number of rows to send, given a route's default and limit and the simulator's own limit.
-func pageSize(top, fallback, limit, option int) int {
-	return min(cmp.Or(top, fallback), limit, cmp.Or(option, limit))
 }

@@ -41,15 +41,6 @@ func (c *Cluster) Apply(documents string) {
 	c.must(err)
 }
 
-// Await waits until what kubectl prints holds a text.
-func (c *Cluster) Await(text string, args ...string) {
-	c.t.Helper()
-	c.Eventually(fmt.Sprintf("%q from kubectl %q", text, args), func() bool {
-		stdout, err := c.Try("", args...)
-		return err == nil && strings.Contains(stdout, text)
-	})
-}
-
 // SetStatus merges YAML into the status of an object, whose type is one of evidence.ObjectTypes.
 func (c *Cluster) SetStatus(objectType, namespace, name, status string) {
 	c.t.Helper()

@@ -5,14 +5,11 @@ import (
 	"testing"
 )
 
-func TestClusterServesLogsEventsEndpointsAndRoutes(t *testing.T) {
+func TestClusterServesLogsEventsAndRoutes(t *testing.T) {
 	c := Start(t)
-	c.StartControllers("endpoints")
 	c.InstallGatewayAPI()
 	c.Apply(`---
 {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: app, image: web}]}}
----
-{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
 ---
 {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: web}, spec: {hostnames: [web.example]}}
 `)
@@ -21,7 +18,6 @@ func TestClusterServesLogsEventsEndpointsAndRoutes(t *testing.T) {
 	c.SetPreviousLog("default", "web", "app", "before\n")
 	c.AddEvent("default", Event{Name: "web", Reason: "BackOff", Message: "it keeps failing"})
 	c.SetStatus("httproutes", "default", "web", "parents: [{controllerName: tester}]")
-	c.Await("192.0.2.", "get", "endpoints", "web")
 	reader := "--kubeconfig=" + c.Restricted("default", "reader", "pods")
 	for want, args := range map[string][]string{
 		"now\n": {"logs", "web"}, "before\n": {"logs", "web", "--previous"}, "it keeps failing": {"describe", "pod", "web"},

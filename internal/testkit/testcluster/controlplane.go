@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net/http"
-	"strings"
 )
 
 const (
@@ -56,16 +55,4 @@ func (c *Cluster) startAPIServer(etcd string) {
 			"--disable-admission-plugins=ServiceAccount", "--enable-priority-and-fairness=false",
 		}
 	}, func() bool { return c.answers("/readyz") && c.answers("/api/v1/namespaces/default") })
-}
-
-// StartControllers runs some of kube-controller-manager's controllers, such as endpoints, deployment and replicaset.
-// They act a moment later, so Await what they make.
-func (c *Cluster) StartControllers(names ...string) {
-	c.t.Helper()
-	c.launch("kube-controller-manager", func() []string {
-		return []string{
-			"--kubeconfig=" + c.Kubeconfig, "--controllers=" + strings.Join(names, "-controller,") + "-controller",
-			"--bind-address=127.0.0.1", "--secure-port=0", "--leader-elect=false",
-		}
-	}, func() bool { return strings.Contains(c.logOf("kube-controller-manager"), "Caches are synced") })
 }

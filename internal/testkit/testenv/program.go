@@ -11,11 +11,11 @@ import (
 var packages = map[string]string{
 	"docker-registry": "Debian's docker-registry", "helm": "conda-forge's kubernetes-helm", "kubectl": "conda-forge's kubernetes-client",
 	"tofu": "conda-forge's opentofu", "etcd": "conda-forge's etcd", "kube-apiserver": "conda-forge's kubernetes-server",
-	"kube-controller-manager": "conda-forge's kubernetes-server", "gitea": "conda-forge's gitea", "chromium": "Debian's chromium",
+	"gitea": "conda-forge's gitea", "chromium": "Debian's chromium",
 }
 
 // servers take seconds to start, so the tests that need them are left out of the quick run.
-var servers = []string{"chromium", "docker-registry", "etcd", "kube-apiserver", "kube-controller-manager", "gitea"}
+var servers = []string{"chromium", "docker-registry", "etcd", "kube-apiserver", "gitea"}
 
 // Program returns where a program is. Without it the test is skipped, or fails if HLX_TEST_STRICT is set.
 func Program(t testing.TB, name string) string {
