@@ -11,6 +11,10 @@ import (
 
 const continuationHeader = "X-Ms-Continuationtoken"
 
+const azdoParams = `api-version $top $skip continuationToken reply_to queryOrder name definitions tagFilters statusFilter resultFilter
+	reasonFilter branchName buildNumber repositoryId repositoryType minTime maxTime startLine artifactName $format format subPath
+	itemPath isShallow buildUri includeRunDetails detailsToInclude outcomes testSubResultId`
+
 // projectRoutes follow /{org}/{project}/_apis/.
 var projectRoutes = []route{
 	{"build/builds", (*call).buildList},

@@ -23,6 +23,7 @@ func (c *call) logJSON(b *Build, id int64) logJSON {
 }
 
 func (c *call) logList(b *Build) reply {
+	c.rejectAccept(typeZip)
 	logs := maps.Clone(b.Logs)
 	ids := slices.Sorted(maps.Keys(logs))
 	rows := mapped(ids, func(id int64) logJSON {
@@ -41,6 +42,7 @@ func (c *call) logList(b *Build) reply {
 
 // log answers an unknown id, or a start past the end, with an empty success.
 func (c *call) log(b *Build) reply {
+	c.rejectAccept("application/json")
 	log := b.Logs[argID(c.args[1])]
 	if first := c.number("startLine"); first > 0 {
 		log = lineRange(log, first, math.MaxInt)

@@ -142,6 +142,9 @@ func TestLogs(t *testing.T) {
 	} {
 		equal(t, query, c.get(c.build("/logs/%s", query)).body, want)
 	}
+	c.expect(400, c.build("/logs/1?endLine=2"))
+	c.expect(400, c.build("/logs/1"), "Accept", "application/json")
+	c.expect(400, c.build("/logs"), "Accept", typeZip)
 	counts := mapped(readList[logJSON](c, c.build("/logs")), func(l logJSON) int64 { return *l.LineCount })
 	equal(t, "line counts", counts, []int64{3, 0})
 }

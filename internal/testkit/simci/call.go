@@ -43,6 +43,11 @@ func (c *call) answer() reply {
 	if c.request.Method != http.MethodGet {
 		return c.failure(http.StatusMethodNotAllowed, "", "Only GET is supported.")
 	}
+	for name := range c.query {
+		if !containsFold(strings.Fields(c.params), name) {
+			c.reject(name)
+		}
+	}
 	c.model.RLock()
 	defer c.model.RUnlock()
 	answer := c.handle(c)
@@ -89,6 +94,13 @@ func (c *call) param(name string) string { return c.query.Get(strings.ToLower(na
 
 func (c *call) reject(name string) {
 	c.invalid = fmt.Sprintf("The value %q is not valid for %s.", c.param(name), name)
+}
+
+// rejectAccept refuses a media type for which the service would send another form, which is not simulated.
+func (c *call) rejectAccept(mediaType string) {
+	if strings.HasPrefix(c.request.Header.Get("Accept"), mediaType) {
+		c.invalid = "The answer as " + mediaType + " is not simulated."
+	}
 }
 
 // number reads a count, which is zero when absent.

@@ -104,14 +104,16 @@ type service struct {
 	handle func(*call) reply
 	// failure is an error in the host's own form. Not every host has a use for kind.
 	failure func(status int, kind, message string) reply
+	// params are all that a query may have. Any other is refused, since a filter that was ignored could hide a client's fault.
+	params string
 }
 
 func (s *Server) services() []service {
 	return []service{
-		{Azdo, &s.AzdoURL, (*call).azdo, azdoFailure},
-		{Helix, &s.HelixURL, (*call).helix, helixFailure},
-		{GitHub, &s.GitHubURL, (*call).github, githubFailure},
-		{Blob, &s.BlobURL, (*call).blob, blobFailure},
+		{Azdo, &s.AzdoURL, (*call).azdo, azdoFailure, azdoParams},
+		{Helix, &s.HelixURL, (*call).helix, helixFailure, "api-version source properties[buildid] count"},
+		{GitHub, &s.GitHubURL, (*call).github, githubFailure, "page per_page limit filter created branch event actor head_sha status"},
+		{Blob, &s.BlobURL, (*call).blob, blobFailure, "sv se sr sp sig helixlogtype"},
 	}
 }
 
