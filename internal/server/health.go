@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hlx/hlx/internal/gitops/repoindex"
-	"github.com/hlx/hlx/internal/gitops/tools/repotools"
+	"github.com/hlx/hlx/internal/gitops/tools/infra"
 )
 
 // firstIndexWait is within the second that Kubernetes gives a probe by default.
@@ -78,7 +78,7 @@ func (s *Server) indexAhead(ctx context.Context) {
 	held, err := s.evidence.lease(nil)
 	if err == nil {
 		defer held.release()
-		_, err = repotools.LoadIndex(ctx, held.env)
+		_, err = infra.LoadIndex(ctx, held.env)
 	}
 	if err != nil && ctx.Err() == nil {
 		s.Log("Warning: the checkout cannot be indexed: %v", err)

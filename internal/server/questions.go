@@ -11,7 +11,6 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/ollama"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
-	"github.com/hlx/hlx/internal/gitops/tools/repotools"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -49,9 +48,9 @@ type repoQuestion struct {
 type repoReply struct {
 	ollama.Reply
 	// Sources and Matches are what the model was shown. Omitted counts the matches that MAX_CONTEXT had no room for.
-	Sources []string          `json:"sources"`
-	Matches []repotools.Match `json:"matches"`
-	Omitted int               `json:"omitted_matches"`
+	Sources []string      `json:"sources"`
+	Matches []infra.Match `json:"matches"`
+	Omitted int           `json:"omitted_matches"`
 	// Search says how many files were searched, matched and left out.
 	Search string `json:"search"`
 }
@@ -60,7 +59,7 @@ func (s *Server) askRepo(ctx context.Context, env *tools.Env, in repoQuestion) (
 	if s.model.BaseURL == nil {
 		return reply, ollama.ErrNotConfigured
 	}
-	found, err := repotools.Search(ctx, env, repotools.SearchInput{Query: in.Question, MaxResults: in.Limit})
+	found, err := infra.Search(ctx, env, infra.SearchInput{Query: in.Question, MaxResults: in.Limit})
 	if err != nil {
 		return reply, err
 	}

@@ -10,10 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/tools/citools"
 	"github.com/hlx/hlx/internal/ci/tools/searchtools"
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
-	"github.com/hlx/hlx/internal/gitops/tools/diagnosistools"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
-	"github.com/hlx/hlx/internal/gitops/tools/kubetools"
-	"github.com/hlx/hlx/internal/gitops/tools/repotools"
 	"github.com/hlx/hlx/internal/gitops/tools/runtimetools"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/snapshottools"
@@ -36,7 +33,7 @@ type Set []tools.Tool
 
 var registry = sync.OnceValue(func() Set {
 	all := slices.Concat(azdotools.All(), buildtools.All(), timelinetools.All(), helixtools.All(), filetools.All(), snapshottools.All(),
-		citools.All(), githubtools.All(), triagetools.All(), searchtools.All(), repotools.All(), kubetools.All(), diagnosistools.All(), runtimetools.All())
+		citools.All(), githubtools.All(), triagetools.All(), searchtools.All(), infra.All(extractLines), runtimetools.All())
 	slices.SortFunc(all, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
 	return all
 })

@@ -116,3 +116,18 @@ func Run(ctx context.Context, source providers.Source, ref providers.Ref) (Outpu
 	output, _, err := providers.Decode[Output](ctx, source, ref)
 	return output, err
 }
+
+// IsDamage reports whether an error says that a snapshot's bytes are damaged. It must end the call: a checkout is one
+// whole, and without one file what is said of the others could be wrong too.
+func IsDamage(err error) bool {
+	failure := providers.AsError(err)
+	return failure != nil && failure.Provider == providers.LocalProvider && failure.Kind == providers.InvalidResponse
+}
+
+// FailureOf parts a Source's failure, which is the same live and replayed, from an error that must end the call.
+func FailureOf(err error) (*providers.Error, error) {
+	if failure := providers.AsError(err); failure != nil && !IsDamage(err) {
+		return failure, nil
+	}
+	return nil, err
+}

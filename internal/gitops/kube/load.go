@@ -177,11 +177,11 @@ func (l *loader) renderPending(tooDeep bool) {
 
 func (l *loader) run(unit *Unit) (outcome, error) {
 	output, err := evidence.Run(l.ctx, l.checkout.Source, unit.ref())
-	if err != nil {
-		reason, err := evidenceFailure(err)
-		return outcome{unavailable: reason}, err
+	failure, err := evidence.FailureOf(err)
+	if failure != nil {
+		return outcome{unavailable: failure.Message}, nil
 	}
-	return outcomeOf(output), nil
+	return outcomeOf(output), err
 }
 
 func outcomeOf(output evidence.Output) outcome {

@@ -9,10 +9,10 @@ import (
 	"github.com/hlx/hlx/internal/text"
 )
 
-// Place is a line of a file.
+// Place is a line of a file, or of a reviewed text.
 type Place struct {
-	File string
-	Line int
+	File string `json:"file,omitempty"`
+	Line int    `json:"line"`
 }
 
 // String gives file:line, or "line N" in a text that is no file.

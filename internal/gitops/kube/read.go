@@ -14,7 +14,6 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
-	"github.com/hlx/hlx/providers"
 )
 
 const (
@@ -118,25 +117,18 @@ func (r *reader) read(file evidence.File, raw bool) (content, error) {
 		return content{}, err
 	}
 	text, err := r.checkout.Read(r.ctx, file)
+	failure, err := evidence.FailureOf(err)
 	switch {
 	case err != nil:
-		reason, err := evidenceFailure(err)
-		return content{unread: reason}, err
+		return content{}, err
+	case failure != nil:
+		return content{unread: failure.Message}, nil
 	case raw:
 		return content{text: string(text)}, nil
 	case extension(file.Path) == ".json" && !bytes.Contains(text, []byte(`"apiVersion"`)) && !bytes.Contains(text, []byte(`"op"`)):
 		return content{}, nil // It is neither an object nor a patch.
 	}
 	return content{documents: parses.parse(text)}, nil
-}
-
-// evidenceFailure returns the message of a Source's failure, which is the same live and replayed, or else the error.
-func evidenceFailure(err error) (string, error) {
-	failure := providers.AsError(err)
-	if failure == nil || evidence.IsDamage(err) {
-		return "", err
-	}
-	return failure.Message, nil
 }
 
 // file returns a file that another one names, and reads it if that has not been done.

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 )
 
 // Index is one state of a checkout, ready to be searched by one caller.
 type Index struct {
 	Counts
-	// Gaps are the files that could not be read.
-	tools.Gaps
+	// Failures are those of the files that could not be read.
+	Failures []*providers.Error
 	// Withheld are the entries that would have been searched if the checkout gave their text.
 	Withheld []evidence.File
 
@@ -57,4 +57,13 @@ func (x *Index) count() {
 		x.Chunks += len(file.chunks)
 		x.terms += file.terms
 	}
+}
+
+// absorb notes a file that could not be read. Damage to a snapshot is returned, like any error that is not the evidence's own.
+func (x *Index) absorb(err error) error {
+	failure, err := evidence.FailureOf(err)
+	if failure != nil {
+		x.Failures = append(x.Failures, failure)
+	}
+	return err
 }

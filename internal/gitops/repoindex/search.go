@@ -57,7 +57,7 @@ type candidate struct {
 	points points
 }
 
-// Search returns the best files. One that can no longer be read is added to the index's gaps.
+// Search returns the best files. One that can no longer be read is added to the index's Failures.
 func (x *Index) Search(ctx context.Context, q Query, limit int) (Result, error) {
 	candidates, filesWith := x.gather(q)
 	result := Result{Matched: len(candidates)}
@@ -80,7 +80,7 @@ func (x *Index) Search(ctx context.Context, q Query, limit int) (Result, error) 
 	for _, c := range candidates[:min(limit, len(candidates))] {
 		if text, err := Text(ctx, x.checkout, c.File); err == nil {
 			result.Hits = append(result.Hits, Hit{File: c.File, Relevance: float64(c.points) / 1e4, Snippet: r.snippet(Lines(text), c.best)})
-		} else if err := x.Absorb(err); err != nil {
+		} else if err := x.absorb(err); err != nil {
 			return result, err
 		}
 	}

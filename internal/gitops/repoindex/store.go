@@ -123,7 +123,7 @@ func (s *Store) fill(ctx context.Context, index *Index) error {
 	// What a cancelled call has done is kept for the next.
 	for i, reading := range readings {
 		if reading.Failure != nil {
-			err = cmp.Or(err, index.Absorb(reading.Failure))
+			err = cmp.Or(err, index.absorb(reading.Failure))
 		} else if reading.Value != nil {
 			unseen[i].document = s.keep(reading.Value)
 		}

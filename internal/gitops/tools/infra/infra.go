@@ -1,4 +1,5 @@
-// Package infra is what the deployment tools share: their toolsets, their envelope and their way to the checkout.
+// Package infra has the tools that search and read a checkout, check its Kubernetes objects and guide a diagnosis.
+// Those of package runtimetools share their envelope.
 package infra
 
 import (
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -40,9 +42,21 @@ func Answered[T any](result string, files []string, data T) Answer[T] {
 // Fail returns the answer as a tool's failure. Its Result must say what went wrong.
 func (a Answer[T]) Fail() (Answer[T], error) { return a, &tools.Failed{Message: a.Result, Answer: a} }
 
-// Open reads the checkout's tree as it is now.
-func Open(ctx context.Context, env *tools.Env) (*evidence.Checkout, error) {
-	return evidence.Open(ctx, env.Source)
+func loadGraph(ctx context.Context, env *tools.Env) (*kube.Graph, error) {
+	checkout, err := evidence.Open(ctx, env.Source)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Load(ctx, checkout)
+}
+
+func openFile(ctx context.Context, env *tools.Env, given string) (*evidence.Checkout, evidence.File, error) {
+	checkout, err := evidence.Open(ctx, env.Source)
+	if err != nil {
+		return nil, evidence.File{}, err
+	}
+	file, err := checkout.File(Relative(env, given))
+	return checkout, file, err
 }
 
 // Relative lets a caller give a path in the checkout as an absolute one, as an editor does.

@@ -122,7 +122,7 @@ func (c call) locate(ctx context.Context, asked *cluster.Infrastructure) error {
 	if asked.Action == cluster.ActionVersion {
 		return nil
 	}
-	checkout, err := infra.Open(ctx, c.Env)
+	checkout, err := evidence.Open(ctx, c.Source)
 	if err != nil {
 		return err
 	}
