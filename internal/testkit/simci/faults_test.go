@@ -84,8 +84,8 @@ func TestRequestsAreRecordedAndHooked(t *testing.T) {
 	c.ResetRequests()
 	c.SetLatency(time.Millisecond)
 	c.OnRequest(func(Request) { c.AppendLog(DefaultBuildID, 1, Text("!")) })
-	equal(t, "log", c.get(log+"?x=%20", "Authorization", "Bearer any").body, "0123456789!")
-	want := Request{Azdo, strings.TrimPrefix(log, c.AzdoURL), "x=%20", true}
+	equal(t, "log", c.get(log+"?name=%20", "Authorization", "Bearer any").body, "0123456789!")
+	want := Request{Azdo, strings.TrimPrefix(log, c.AzdoURL), "name=%20", true}
 	if got := c.Requests(); !slices.Equal(got, []Request{want}) {
 		t.Errorf("requests = %+v, want %+v", got, want)
 	}

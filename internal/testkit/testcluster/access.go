@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 // Restricted makes a service account that may get and list only some resources of one namespace, such as pods and
@@ -30,7 +32,7 @@ func (c *Cluster) awaitAccess(token, namespace, resource string) {
 	c.t.Helper()
 	resource, subresource, _ := strings.Cut(resource, "/")
 	review := fmt.Sprintf("spec: {resourceAttributes: {namespace: %q, verb: get, resource: %q, subresource: %q}}", namespace, resource, subresource)
-	c.Eventually("the role to take effect", func() bool {
+	testenv.Eventually(c.t, "the role to take effect", func() bool {
 		answer, err := c.request(token, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
 		return err == nil && strings.Contains(string(answer), `"allowed":true`)
 	})

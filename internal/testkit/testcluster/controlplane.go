@@ -4,6 +4,10 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net/http"
+	"os/exec"
+	"time"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 const (
@@ -20,13 +24,13 @@ func (c *Cluster) writeCredentials() {
 	c.write(certificateFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.kubelet.Certificate().Raw})))
 	c.write(tokenFile, c.adminToken+",admin,admin,system:masters\n")
 	c.client = c.kubelet.Client()
-	c.client.Timeout = requestTimeout
+	c.client.Timeout = time.Minute
 }
 
 func (c *Cluster) startEtcd() (url string) {
 	c.launch("etcd", func() []string {
-		url = "http://127.0.0.1:" + c.freePort()
-		peer := "http://127.0.0.1:" + c.freePort()
+		url = "http://127.0.0.1:" + testenv.FreePort(c.t)
+		peer := "http://127.0.0.1:" + testenv.FreePort(c.t)
 		return []string{
 			"--data-dir=" + c.t.TempDir(), "--unsafe-no-fsync", "--listen-client-urls=" + url, "--advertise-client-urls=" + url,
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
@@ -41,7 +45,7 @@ func (c *Cluster) startEtcd() (url string) {
 
 func (c *Cluster) startAPIServer(etcd string) {
 	c.launch("kube-apiserver", func() []string {
-		port := c.freePort()
+		port := testenv.FreePort(c.t)
 		c.url = "https://127.0.0.1:" + port
 		return []string{
 			"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--secure-port=" + port,
@@ -55,4 +59,19 @@ func (c *Cluster) startAPIServer(etcd string) {
 			"--disable-admission-plugins=ServiceAccount", "--enable-priority-and-fairness=false",
 		}
 	}, func() bool { return c.answers("/readyz") && c.answers("/api/v1/namespaces/default") })
+}
+
+// launch gives a server that exits early new arguments, since another process may have taken its port.
+func (c *Cluster) launch(program string, args func() []string, ready func() bool) {
+	c.t.Helper()
+	var err error
+	for range 3 {
+		process := exec.Command(testenv.Program(c.t, program), args()...)
+		// Nothing is inherited, since ETCD_ and proxy variables would change where it listens or connects.
+		process.Env, process.Dir = []string{"GOGC=200"}, c.dir
+		if err = testenv.Serve(c.t, process, ready); err == nil {
+			return
+		}
+	}
+	c.t.Fatal(err)
 }

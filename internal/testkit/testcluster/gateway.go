@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 const gatewayGroup = "gateway.networking.k8s.io"
@@ -29,7 +31,7 @@ func (c *Cluster) InstallGatewayAPI() {
 		c.call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
 			fmt.Sprintf(definition, strings.ToLower(kind)+"s", kind, gatewayGroup, schema), nil)
 	}
-	c.Eventually("the Gateway API to be served", func() bool {
+	testenv.Eventually(c.t, "the Gateway API to be served", func() bool {
 		listed, err := c.Try("", "api-resources", "--api-group="+gatewayGroup, "--output=name")
 		return err == nil && len(strings.Fields(listed)) == 3
 	})

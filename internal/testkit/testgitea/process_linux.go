@@ -13,11 +13,9 @@ const nobody = 65534
 
 func isRoot() bool { return os.Geteuid() == 0 }
 
-// confine also covers a test that panics or times out, which runs no cleanup.
 func confine(process *exec.Cmd) {
-	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if isRoot() {
-		process.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		process.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 }
 

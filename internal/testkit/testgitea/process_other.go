@@ -4,7 +4,7 @@ package testgitea
 
 import "os/exec"
 
-// Elsewhere than on Linux, Gitea runs as the tester, and a test that times out leaves it running.
+// Elsewhere than on Linux, Gitea runs as the tester.
 
 func confine(*exec.Cmd) {}
 

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 const (
@@ -48,7 +50,7 @@ func (s *Server) RunJobs(count int, outcomes map[string]Outcome) {
 	s.t.Helper()
 	for range count {
 		var answer struct{ Task *task }
-		s.eventually("a job to run", func() bool {
+		testenv.Eventually(s.t, "a job to run", func() bool {
 			s.post(runnerService+"FetchTask", s.runner, object{"tasksVersion": 0}, &answer)
 			return answer.Task != nil
 		})

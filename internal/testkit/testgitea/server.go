@@ -7,14 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
 )
@@ -24,15 +22,12 @@ const (
 	User = "dev"
 	// PageSize is the most rows that the server sends at once, so that short lists have several pages.
 	PageSize = 2
-
-	// patience is for a machine that is busy with other tests.
-	patience = 3 * time.Minute
 )
 
 const configuration = `WORK_PATH = %s
 [server]
 HTTP_ADDR = 127.0.0.1
-HTTP_PORT = %d
+HTTP_PORT = %s
 ROOT_URL = %s/
 DISABLE_SSH = true
 OFFLINE_MODE = true
@@ -73,7 +68,10 @@ func Start(t testing.TB) *Server {
 	created := strings.Fields(s.administer("admin", "user", "create", "--admin", "--username", User, "--email", User+"@example.com",
 		"--password", s.password, "--must-change-password=false", "--access-token"))
 	s.Token = created[len(created)-1]
-	s.serve()
+	s.must(testenv.Serve(t, s.command("web"), func() bool {
+		response, err := s.client.Get(s.URL + "/api/healthz")
+		return err == nil && response.Body.Close() == nil
+	}))
 	s.registerRunner()
 	return s
 }
@@ -84,11 +82,9 @@ func (s *Server) configure() {
 	s.dir, err = os.MkdirTemp("", "gitea")
 	s.must(err)
 	s.t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	defer listener.Close()
-	s.URL = "http://" + listener.Addr().String()
-	text := fmt.Sprintf(configuration, s.dir, listener.Addr().(*net.TCPAddr).Port, s.URL, PageSize)
+	port := testenv.FreePort(s.t)
+	s.URL = "http://127.0.0.1:" + port
+	text := fmt.Sprintf(configuration, s.dir, port, s.URL, PageSize)
 	s.must(os.WriteFile(s.path("app.ini"), []byte(text), 0o600))
 	s.must(handOver(s.dir, s.path("app.ini")))
 	s.program, err = reachable(s.program, s.dir)
@@ -112,39 +108,6 @@ func (s *Server) administer(args ...string) string {
 		s.t.Fatalf("gitea %s: %v\n%s", args[0], err, output)
 	}
 	return string(output)
-}
-
-func (s *Server) serve() {
-	var log bytes.Buffer
-	process, exited := s.command("web"), make(chan struct{})
-	process.Stdout, process.Stderr, process.WaitDelay = &log, &log, time.Second
-	s.must(process.Start())
-	go func() {
-		_ = process.Wait() // It ends by being killed.
-		close(exited)
-	}()
-	s.t.Cleanup(func() {
-		_ = process.Process.Kill() // It may have ended.
-		<-exited
-	})
-	s.eventually("gitea to listen", func() bool {
-		select {
-		case <-exited:
-			s.t.Fatalf("gitea did not start:\n%s", &log)
-		default:
-		}
-		response, err := s.client.Get(s.URL + "/api/healthz")
-		return err == nil && response.Body.Close() == nil
-	})
-}
-
-func (s *Server) eventually(what string, holds func() bool) {
-	s.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("waited %s for %s", patience, what)
-		}
-	}
 }
 
 func (s *Server) must(err error) {

@@ -1,11 +1,13 @@
-package testcluster
+package testenv
 
 import (
+	"cmp"
 	"os/exec"
 	"syscall"
 )
 
 // endWithParent covers a test that panics or times out, which runs no cleanup.
 func endWithParent(process *exec.Cmd) {
-	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	process.SysProcAttr = cmp.Or(process.SysProcAttr, &syscall.SysProcAttr{})
+	process.SysProcAttr.Pdeathsig = syscall.SIGKILL
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package testcluster
+package testenv
 
 import "os/exec"
 
