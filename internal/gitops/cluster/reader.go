@@ -66,7 +66,7 @@ type Context struct {
 
 // CurrentContext returns kubectl's context. That it has none is a *Failure.
 func CurrentContext(ctx context.Context, source providers.Source) (Context, error) {
-	current, _, err := Read[Context](ctx, source, ContextRef())
+	current, _, err := Read[Context](ctx, source, evidence.ClassContext.Of(providers.Resource{}))
 	return current, err
 }
 
@@ -100,19 +100,13 @@ type Condition struct {
 }
 
 // Namespaces returns the names of the namespaces, sorted.
-func Namespaces(ctx context.Context, source providers.Source) ([]string, error) {
-	list, _, err := Read[List[Object]](ctx, source, NamespacesRef())
-	return Names(list.Items), err
-}
-
-// Names returns the objects' names, sorted.
-func Names(objects []Object) []string {
-	var names []string
-	for _, object := range objects {
+func Namespaces(ctx context.Context, source providers.Source) (names []string, _ evidence.Output, _ error) {
+	list, output, err := Read[List[Object]](ctx, source, evidence.ClassNamespaces.Of(providers.Resource{}))
+	for _, object := range list.Items {
 		names = append(names, object.Metadata.Name)
 	}
 	slices.Sort(names)
-	return names
+	return names, output, err
 }
 
 // Pods returns a namespace's pods, in the order of their names.

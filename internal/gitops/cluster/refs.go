@@ -12,12 +12,6 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// ContextRef names kubectl's current context.
-func ContextRef() providers.Ref { return evidence.ClassContext.Of(providers.Resource{}) }
-
-// NamespacesRef names the list of namespaces.
-func NamespacesRef() providers.Ref { return evidence.ClassNamespaces.Of(providers.Resource{}) }
-
 // ObjectsRef names every object of one of evidence.ObjectTypes in a namespace.
 func ObjectsRef(objectType, namespace string) (providers.Ref, error) {
 	if !slices.Contains(evidence.ObjectTypes(), objectType) {
@@ -26,22 +20,8 @@ func ObjectsRef(objectType, namespace string) (providers.Ref, error) {
 	return evidence.ClassObjects.Of(providers.Resource{ObjectType: objectType, Namespace: namespace}), CheckNamespace(namespace)
 }
 
-// DescriptionRef names what kubectl describe says of a pod.
-func DescriptionRef(namespace, pod string) (providers.Ref, error) {
-	return podRef(evidence.ClassPodDescription, namespace, pod, "")
-}
-
-// LogRef names a container's log. An empty container leaves the choice to kubectl.
-func LogRef(namespace, pod, container string) (providers.Ref, error) {
-	return podRef(evidence.ClassLog, namespace, pod, container)
-}
-
-// PreviousLogRef names the log of a container's run before its last restart.
-func PreviousLogRef(namespace, pod, container string) (providers.Ref, error) {
-	return podRef(evidence.ClassPreviousLog, namespace, pod, container)
-}
-
-func podRef(class *providers.Class, namespace, pod, container string) (providers.Ref, error) {
+// PodRef names a pod's description, or a log of one of its containers. An empty container leaves the choice to kubectl.
+func PodRef(class *providers.Class, namespace, pod, container string) (providers.Ref, error) {
 	err := cmp.Or(CheckNamespace(namespace), checkSubdomain("a pod", pod))
 	if container != "" {
 		err = cmp.Or(err, checkLabel("a container", container))
@@ -65,7 +45,7 @@ func Check(ref providers.Ref) error {
 	case evidence.ClassObjects:
 		_, err = ObjectsRef(ref.ObjectType, ref.Namespace)
 	case evidence.ClassPodDescription, evidence.ClassLog, evidence.ClassPreviousLog:
-		_, err = podRef(ref.Class, ref.Namespace, ref.Name, ref.Container)
+		_, err = PodRef(ref.Class, ref.Namespace, ref.Name, ref.Container)
 	case evidence.ClassApplication:
 		_, err = ApplicationRef(ref.Name)
 	case evidence.ClassInfrastructure:

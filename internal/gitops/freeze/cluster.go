@@ -21,7 +21,7 @@ func (c *collection) takeCluster(ctx context.Context, graph *kube.Graph) {
 		return
 	}
 	c.held.Context = current.Name
-	existing, err := cluster.Namespaces(ctx, c.spool)
+	existing, _, err := cluster.Namespaces(ctx, c.spool)
 	if err != nil && !isForbidden(err) {
 		return
 	}
@@ -103,10 +103,10 @@ func (c *collection) takePods(ctx context.Context) {
 	var existing, absent refList
 	lists := map[bool]*refList{true: &existing, false: &absent}
 	for _, pod := range pods {
-		existing.add(cluster.DescriptionRef(pod.namespace, pod.Name))
+		existing.add(cluster.PodRef(evidence.ClassPodDescription, pod.namespace, pod.Name, ""))
 		for _, container := range pod.Containers {
-			lists[container.Started()].add(cluster.LogRef(pod.namespace, pod.Name, container.Name))
-			lists[container.Restarted()].add(cluster.PreviousLogRef(pod.namespace, pod.Name, container.Name))
+			lists[container.Started()].add(cluster.PodRef(evidence.ClassLog, pod.namespace, pod.Name, container.Name))
+			lists[container.Restarted()].add(cluster.PodRef(evidence.ClassPreviousLog, pod.namespace, pod.Name, container.Name))
 		}
 	}
 	for _, ref := range absent {

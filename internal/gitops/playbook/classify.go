@@ -38,16 +38,16 @@ func Classify(words Words) []Classification {
 
 func classify(pattern Pattern, words Words) Classification {
 	c := Classification{Pattern: pattern, Signals: []string{}}
-	for _, s := range compiledSignals()[pattern] {
+	for _, s := range signals()[pattern] {
 		if s.matches(words) {
 			c.Signals, c.weight = append(c.Signals, s.name), max(c.weight, s.weight)
 		}
 	}
-	c.MatchedKeywords = slices.DeleteFunc(pattern.keywords(), func(keyword string) bool { return !words.hasKeyword(keyword) })
+	c.MatchedKeywords = slices.DeleteFunc(slices.Clone(keywords[pattern]), func(keyword string) bool { return !words.hasKeyword(keyword) })
 	if len(c.Signals) == 0 && slices.Equal(c.MatchedKeywords, []string{exitCode1}) && !words.HasAny("pod", "container", "kubelet") {
 		c.MatchedKeywords = nil
 	}
-	share := float64(len(c.MatchedKeywords)) / (fullShare * float64(len(pattern.keywords())))
+	share := float64(len(c.MatchedKeywords)) / (fullShare * float64(len(keywords[pattern])))
 	// Halves go to the even digit, so two keywords of eight are 0.62.
 	c.Confidence = math.RoundToEven(100*min(share, 1)) / 100
 	return c

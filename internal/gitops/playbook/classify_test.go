@@ -130,9 +130,9 @@ func TestConfidenceCountsDistinctKeywords(t *testing.T) {
 
 // A form without literals would run its expression over every text.
 func TestEveryFormCompilesAndHasLiterals(t *testing.T) {
-	for _, signals := range compiledSignals() {
-		for _, s := range signals {
-			for _, f := range s.compiled {
+	for _, ofPattern := range signals() {
+		for _, s := range ofPattern {
+			for _, f := range s.forms {
 				if f.regexp().MatchString("") || len(f.literals) == 0 || slices.Contains(f.literals, "") {
 					t.Errorf("%s has the literals %q", f.regexp(), f.literals)
 				}

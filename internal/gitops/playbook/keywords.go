@@ -8,32 +8,18 @@ import (
 // exitCode1 is how any program fails, so it tells of a crash loop only among words about a container.
 const exitCode1 = "exit code 1"
 
-func (p Pattern) keywords() []string {
-	switch p {
-	case ArgoCDOutOfSync:
-		return []string{"argocd", "outofsync", "out of sync", "sync failed", "sync error", "comparisonerror", "app degraded"}
-	case CrashLoop:
-		return []string{"crashloopbackoff", "crash loop", "back-off restarting", "container restart", "oomkilled", "exit code 137", exitCode1}
-	case ImagePull:
-		return []string{"imagepullbackoff", "errimagepull", "image pull", "manifest unknown", "pull access denied", "repository does not exist"}
-	case ServiceUnreachable:
-		return []string{"dial tcp", "connection refused", "upstream connect error", "no endpoints", "service has no endpoints", "service unreachable"}
-	case IngressRouting:
-		return []string{"ingress", "default backend", "backend not found", "host not found", "404 not found", "no matching rule"}
-	case GatewayBackend:
-		return []string{"gateway", "httproute", "parentref", "no matching parent", "backendref", "backendrefinvalid", "refnotpermitted"}
-	case ProbeFailure:
-		return []string{"probe failed", "unhealthy", "startup probe failed", "readiness probe failed", "liveness probe failed"}
-	case HelmValues:
-		return []string{"helm", "values", "values.yaml", "override", "nil pointer", "template error", "render error"}
-	case NamespaceMismatch:
-		return []string{"namespace", "namespaceselector", "wrong namespace", "namespace mismatch", "not found in namespace"}
-	case PortMismatch:
-		return []string{"port", "containerport", "targetport", "wrong port", "port mismatch", "connection refused"}
-	case RBACDenial:
-		return []string{"rbac", "forbidden", "unauthorized", "serviceaccount", "rolebinding", "clusterrolebinding", "cannot get", "cannot list"}
-	}
-	return nil
+var keywords = map[Pattern][]string{
+	ArgoCDOutOfSync:    {"argocd", "outofsync", "out of sync", "sync failed", "sync error", "comparisonerror", "app degraded"},
+	CrashLoop:          {"crashloopbackoff", "crash loop", "back-off restarting", "container restart", "oomkilled", "exit code 137", exitCode1},
+	ImagePull:          {"imagepullbackoff", "errimagepull", "image pull", "manifest unknown", "pull access denied", "repository does not exist"},
+	ServiceUnreachable: {"dial tcp", "connection refused", "upstream connect error", "no endpoints", "service has no endpoints", "service unreachable"},
+	IngressRouting:     {"ingress", "default backend", "backend not found", "host not found", "404 not found", "no matching rule"},
+	GatewayBackend:     {"gateway", "httproute", "parentref", "no matching parent", "backendref", "backendrefinvalid", "refnotpermitted"},
+	ProbeFailure:       {"probe failed", "unhealthy", "startup probe failed", "readiness probe failed", "liveness probe failed"},
+	HelmValues:         {"helm", "values", "values.yaml", "override", "nil pointer", "template error", "render error"},
+	NamespaceMismatch:  {"namespace", "namespaceselector", "wrong namespace", "namespace mismatch", "not found in namespace"},
+	PortMismatch:       {"port", "containerport", "targetport", "wrong port", "port mismatch", "connection refused"},
+	RBACDenial:         {"rbac", "forbidden", "unauthorized", "serviceaccount", "rolebinding", "clusterrolebinding", "cannot get", "cannot list"},
 }
 
 // idiomsOf returns the words that, just before or just after a keyword, make it part of a phrase about something else.

@@ -4,7 +4,6 @@ package playbook
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -36,13 +35,12 @@ func Patterns() []Pattern {
 
 // Parse reads a pattern's id in any letter case, with hyphens, spaces or nothing between its words.
 func Parse(id string) (Pattern, error) {
-	all := Patterns()
-	if i := slices.IndexFunc(all, func(p Pattern) bool { return joined(string(p)) == joined(id) }); i >= 0 {
-		return all[i], nil
-	}
-	ids := make([]string, len(all))
-	for i, p := range all {
-		ids[i] = string(p)
+	var ids []string
+	for _, p := range Patterns() {
+		if joined(string(p)) == joined(id) {
+			return p, nil
+		}
+		ids = append(ids, string(p))
 	}
 	return "", fmt.Errorf("%.60q is not a pattern; use one of %s", id, strings.Join(ids, ", "))
 }

@@ -1,8 +1,6 @@
 package playbook
 
-import (
-	"slices"
-)
+import "slices"
 
 // Playbook is the way from a pattern to the file and line at fault.
 type Playbook struct {
@@ -62,9 +60,14 @@ func (n Need) optional() Need {
 	return n
 }
 
+var playbooks = map[Pattern]func() Playbook{
+	ArgoCDOutOfSync: argoCD, CrashLoop: crashLoop, ImagePull: imagePull, ServiceUnreachable: service, IngressRouting: ingress,
+	GatewayBackend: gateway, ProbeFailure: probe, HelmValues: helm, NamespaceMismatch: namespace, PortMismatch: port, RBACDenial: rbac,
+}
+
 // For returns a pattern's playbook, for a process that offers some tools.
 func For(pattern Pattern, offered []string) Playbook {
-	book := playbooks()[pattern]()
+	book := playbooks[pattern]()
 	book.Steps = append(book.Steps, closingBrief(pattern))
 	latest := map[string]int{}
 	for i := range book.Steps {
@@ -78,11 +81,4 @@ func For(pattern Pattern, offered []string) Playbook {
 		step.Needs, latest[step.Tool] = needs, step.Number
 	}
 	return book
-}
-
-func playbooks() map[Pattern]func() Playbook {
-	return map[Pattern]func() Playbook{
-		ArgoCDOutOfSync: argoCD, CrashLoop: crashLoop, ImagePull: imagePull, ServiceUnreachable: service, IngressRouting: ingress,
-		GatewayBackend: gateway, ProbeFailure: probe, HelmValues: helm, NamespaceMismatch: namespace, PortMismatch: port, RBACDenial: rbac,
-	}
 }

@@ -30,12 +30,19 @@ const (
 type signal struct {
 	name   string
 	weight weight
-	// forms are regular expressions over Words, each of which starts and ends with a whole word. NAME stands for an
-	// object's name, quoted or not, and GAP for a few words.
-	forms []string
+	forms  []form
 }
 
-func say(name string, w weight, forms ...string) signal { return signal{name, w, forms} }
+// say takes regular expressions over Words, each of which starts and ends with a whole word. NAME stands for an
+// object's name, quoted or not, and GAP for a few words.
+func say(name string, w weight, expressions ...string) signal {
+	s := signal{name: name, weight: w}
+	expand := strings.NewReplacer("NAME", `["'(\[]?[\w.:/@*-]*["')\]]?`, "GAP", `.{0,120}?`)
+	for _, expression := range expressions {
+		s.forms = append(s.forms, newForm(`\b(?:`+expand.Replace(expression)+`)\b`))
+	}
+	return s
+}
 
 // form compiles its expression only once a text holds the words that it needs.
 type form struct {
@@ -43,25 +50,7 @@ type form struct {
 	regexp   func() *regexp.Regexp
 }
 
-type compiledSignal struct {
-	signal
-	compiled []form
-}
-
-var compiledSignals = sync.OnceValue(func() map[Pattern][]compiledSignal {
-	expand := strings.NewReplacer("NAME", `["'(\[]?[\w.:/@*-]*["')\]]?`, "GAP", `.{0,120}?`)
-	all := map[Pattern][]compiledSignal{}
-	for pattern, signals := range signalTable() {
-		for _, s := range signals {
-			c := compiledSignal{signal: s}
-			for _, expression := range s.forms {
-				c.compiled = append(c.compiled, newForm(`\b(?:`+expand.Replace(expression)+`)\b`))
-			}
-			all[pattern] = append(all[pattern], c)
-		}
-	}
-	return all
-})
+var signals = sync.OnceValue(signalTable)
 
 func newForm(expression string) form {
 	f := form{regexp: text.LazyRegexp(expression)}
@@ -73,9 +62,9 @@ func newForm(expression string) form {
 	return f
 }
 
-func (s compiledSignal) matches(words Words) bool {
+func (s signal) matches(words Words) bool {
 	holds := func(literal string) bool { return strings.Contains(string(words), literal) }
-	return slices.ContainsFunc(s.compiled, func(f form) bool {
+	return slices.ContainsFunc(s.forms, func(f form) bool {
 		return (f.literals == nil || slices.ContainsFunc(f.literals, holds)) && f.regexp().MatchString(string(words))
 	})
 }

@@ -51,7 +51,7 @@ func (s *Source) hasGraph() (bool, error) {
 // graphArgs puts the operands first and --graph apart from its value, which is the only form that graphify reads.
 func graphArgs(graph cluster.Graph) []runner.Arg {
 	args := []runner.Arg{runner.Value(graph.Action)}
-	for _, operand := range graph.Operands() {
+	for _, operand := range graph.Operands {
 		args = append(args, runner.Value(operand))
 	}
 	if graph.DFS {

@@ -2,6 +2,7 @@ package runtimetools
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hlx/hlx/internal/text"
 )
@@ -64,18 +65,12 @@ type syncResult struct {
 	Status, Message, HookPhase string
 }
 
-func (r syncResult) failed() bool {
-	return r.Status == "SyncFailed" || r.HookPhase == "Failed" || r.HookPhase == "Error"
-}
-
-// syncFailures returns the resources and hooks that failed in the last operation.
-func (a application) syncFailures() (failures []syncResult) {
-	if a.Status.OperationState != nil {
-		for _, result := range a.Status.OperationState.SyncResult.Resources {
-			if result.failed() {
-				failures = append(failures, result)
-			}
-		}
+// failures returns the resources and hooks that failed, if there was an operation.
+func (o *operation) failures() []syncResult {
+	if o == nil {
+		return nil
 	}
-	return failures
+	return slices.DeleteFunc(slices.Clone(o.SyncResult.Resources), func(r syncResult) bool {
+		return r.Status != "SyncFailed" && r.HookPhase != "Failed" && r.HookPhase != "Error"
+	})
 }

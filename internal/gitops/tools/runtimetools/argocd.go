@@ -41,8 +41,8 @@ func (c call) application(ctx context.Context, in appInput) (application, eviden
 	if err != nil {
 		return application{}, output, err
 	}
-	app, err := decodeShown[application](raw)
-	if err != nil || app.Metadata.Name == "" {
+	var app application
+	if decodeShown(raw, &app) != nil || app.Metadata.Name == "" {
 		return app, output, ref.Errorf(providers.InvalidResponse, "argocd printed something other than an Application for %s; run argocd app get to see it", ref.Name)
 	}
 	return app, output, nil
@@ -106,15 +106,13 @@ func (a application) summary() AppSummary {
 		Name: a.Metadata.Name, Project: a.Spec.Project, SyncStatus: cmp.Or(a.Status.Sync.Status, "Unknown"),
 		HealthStatus: cmp.Or(a.Status.Health.Status, "Unknown"), HealthMessage: a.Status.Health.Message, Revision: a.Status.Sync.String(),
 		AutomatedSync: automated != nil && (automated.Enabled == nil || *automated.Enabled),
-		Sources:       []AppSource{}, Destination: a.Spec.Destination, Conditions: []string{},
+		Destination:   a.Spec.Destination, Conditions: []string{},
 	}
 	sources := a.Spec.Sources
 	if len(sources) == 0 && a.Spec.Source != nil {
 		sources = []applicationSource{*a.Spec.Source}
 	}
-	for _, source := range sources {
-		summary.Sources = append(summary.Sources, AppSource(source))
-	}
+	summary.Sources = mapped(sources, func(source applicationSource) AppSource { return AppSource(source) })
 	for _, condition := range a.Status.Conditions {
 		summary.Conditions = append(summary.Conditions, text.Join(": ", condition.Type, condition.Message))
 	}
@@ -150,7 +148,7 @@ func (a application) events() []AppEvent {
 	for _, past := range a.Status.History {
 		events = append(events, AppEvent{Type: "deployment", Reason: "Deployed", Message: fmt.Sprintf("history id %d, revision %s", past.ID, past.revised), Time: past.DeployedAt})
 	}
-	for _, result := range a.syncFailures() {
+	for _, result := range a.Status.OperationState.failures() {
 		events = append(events, AppEvent{
 			Type: "sync_failure", Reason: cmp.Or(result.Status, result.HookPhase), Message: result.Message,
 			Object: text.Join("/", result.Kind, result.Namespace, result.Name), Time: a.Status.OperationState.time(),
@@ -191,7 +189,7 @@ func getAppResources(ctx context.Context, c call, in appInput) (infra.Answer[Lis
 		return failed(c, err, emptyList[AppResource])
 	}
 	syncErrors := map[resourceID]string{}
-	for _, result := range app.syncFailures() {
+	for _, result := range app.Status.OperationState.failures() {
 		syncErrors[result.resourceID] = result.Message
 	}
 	var resources []AppResource

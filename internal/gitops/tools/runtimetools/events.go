@@ -21,6 +21,8 @@ type EventItem struct {
 	LastSeen string `json:"last_seen"`
 }
 
+func (item EventItem) troubled() bool { return item.Type == "Warning" }
+
 type eventsInput struct {
 	NamespaceParam
 	FieldSelector string `json:"field_selector" doc:"As kubectl's --field-selector, such as type=Warning,involvedObject.name=web-0"`
@@ -32,8 +34,7 @@ func getEvents(ctx context.Context, c call, in eventsInput) (infra.Answer[Listed
 		return infra.Answer[Listed[EventItem]]{}, err
 	}
 	events := view[cluster.Event, EventItem]{
-		objectType: "events", noun: "event", item: eventItem, narrowBy: "field_selector",
-		troubled: func(event EventItem) bool { return event.Type == "Warning" }, trouble: "of type Warning",
+		objectType: "events", noun: "event", trouble: "of type Warning", item: eventItem, narrowBy: "field_selector",
 		byAge: func(a, b cluster.Event) int { return a.LastSeen().Compare(b.LastSeen()) },
 	}
 	return events.get(ctx, c, selection[cluster.Event]{

@@ -56,14 +56,9 @@ func unmet(conditions []cluster.Condition) bool {
 	})
 }
 
-func gatewayView() view[gateway, GatewayItem] {
-	return view[gateway, GatewayItem]{
-		objectType: "gateways", noun: "gateway", item: gatewayItem, trouble: "with no status or an unmet condition",
-		troubled: func(item GatewayItem) bool {
-			return len(item.Conditions) == 0 || unmet(item.Conditions) ||
-				slices.ContainsFunc(item.Listeners, func(l ListenerItem) bool { return unmet(l.Conditions) })
-		},
-	}
+func (item GatewayItem) troubled() bool {
+	return len(item.Conditions) == 0 || unmet(item.Conditions) ||
+		slices.ContainsFunc(item.Listeners, func(l ListenerItem) bool { return unmet(l.Conditions) })
 }
 
 func gatewayItem(o cluster.Object, g gateway) GatewayItem {
@@ -123,13 +118,11 @@ type routeRule struct {
 }
 
 func (r routeRule) String() string {
-	var paths, backends []string
+	var paths []string
 	for _, match := range r.Matches {
 		paths = append(paths, cmp.Or(match.Path.Value, "/")+" ("+cmp.Or(match.Path.Type, "PathPrefix")+")")
 	}
-	for _, backend := range r.BackendRefs {
-		backends = append(backends, backend.from(""))
-	}
+	backends := mapped(r.BackendRefs, func(backend reference) string { return backend.from("") })
 	return cmp.Or(strings.Join(few(paths), ", "), "/ (PathPrefix)") + " -> " + cmp.Or(strings.Join(few(backends), ", "), "no backend")
 }
 
@@ -147,21 +140,16 @@ type route struct {
 	}
 }
 
-func routeView() view[route, RouteItem] {
-	return view[route, RouteItem]{
-		objectType: "httproutes", noun: "HTTPRoute", item: routeItem, trouble: "not accepted or with an unmet condition",
-		troubled: func(item RouteItem) bool {
-			return len(item.Parents) == 0 || slices.ContainsFunc(item.Parents, func(p ParentItem) bool { return len(p.Conditions) == 0 || unmet(p.Conditions) })
-		},
-	}
+func (item RouteItem) troubled() bool {
+	return len(item.Parents) == 0 ||
+		slices.ContainsFunc(item.Parents, func(p ParentItem) bool { return len(p.Conditions) == 0 || unmet(p.Conditions) })
 }
 
 func routeItem(o cluster.Object, r route) RouteItem {
-	item := RouteItem{Identity: identityOf(o), Hostnames: few(append([]string{}, r.Spec.Hostnames...)), Rules: []string{}, Parents: []ParentItem{}}
-	for _, rule := range r.Spec.Rules {
-		item.Rules = append(item.Rules, rule.String())
+	item := RouteItem{
+		Identity: identityOf(o), Hostnames: few(append([]string{}, r.Spec.Hostnames...)),
+		Rules: few(mapped(r.Spec.Rules, routeRule.String)), Parents: []ParentItem{},
 	}
-	item.Rules = few(item.Rules)
 	for _, named := range r.Spec.ParentRefs {
 		parent := ParentItem{Parent: named.from(item.Namespace), Conditions: []cluster.Condition{}}
 		for _, status := range r.Status.Parents {

@@ -46,13 +46,14 @@ func identityOf(o cluster.Object, addresses ...Address) Identity {
 	return Identity{Kind: o.Kind, Name: o.Metadata.Name, Namespace: o.Metadata.Namespace, LoadBalancer: append([]Address{}, addresses...)}
 }
 
+// item is what is shown of an object. Those that are troubled come first.
+type item interface{ troubled() bool }
+
 // view is how the objects of one type, decoded as Wire, become items.
-type view[Wire, Item any] struct {
-	objectType, noun string
-	item             func(cluster.Object, Wire) Item
-	// troubled picks the items that come first, and trouble says what is wrong with them. Both may be unset.
-	troubled func(Item) bool
-	trouble  string
+type view[Wire any, Item item] struct {
+	// trouble says what is wrong with the items that are troubled.
+	objectType, noun, trouble string
+	item                      func(cluster.Object, Wire) Item
 	// byAge, if set, orders the items oldest first instead, and the newest are kept.
 	byAge func(a, b Wire) int
 	// narrowBy is the parameter that makes the list shorter.
@@ -80,8 +81,7 @@ func (v view[Wire, Item]) get(ctx context.Context, c call, asked selection[Wire]
 	if err != nil {
 		return failed(c, err, emptyList[Item])
 	}
-	data := emptyList[Item](c.runOf(list.output))
-	data.ItemCount = len(rows)
+	data := Listed[Item]{Run: c.runOf(list.output), ItemCount: len(rows)}
 	result := fmt.Sprintf("%s in namespace %s", text.Count(len(rows), v.noun), list.ref.Namespace)
 	if len(rows) < len(list.objects) {
 		result += fmt.Sprintf(" (selected from %d)", len(list.objects))
@@ -94,9 +94,7 @@ func (v view[Wire, Item]) get(ctx context.Context, c call, asked selection[Wire]
 		result += fmt.Sprintf("; %d shown", len(rows))
 		data.leftOut("items holds the %s %d of %d; narrow the list with %s", v.keptEnd(), len(rows), data.ItemCount, v.narrowBy)
 	}
-	for _, row := range rows {
-		data.Items = append(data.Items, row.item)
-	}
+	data.Items = mapped(rows, func(r row[Wire, Item]) Item { return r.item })
 	if err := v.print(&data, rows, asked.name != ""); err != nil {
 		return infra.Answer[Listed[Item]]{}, list.unreadable(err)
 	}
@@ -117,34 +115,21 @@ func (v view[Wire, Item]) read(ctx context.Context, c call, asked selection[Wire
 		return list, nil, err
 	}
 	for _, object := range objects {
-		decoded, err := decodeShown[both[Wire]](object.raw)
-		if err != nil {
+		var common cluster.Object
+		var wire Wire
+		if err := decodeShown(object.raw, &common, &wire); err != nil {
 			return list, nil, list.unreadable(err)
 		}
-		if asked.matches == nil || asked.matches(decoded.object, decoded.wire) {
-			rows = append(rows, row[Wire, Item]{object.raw, decoded.wire, v.item(decoded.object, decoded.wire)})
+		if asked.matches == nil || asked.matches(common, wire) {
+			rows = append(rows, row[Wire, Item]{object.raw, wire, v.item(common, wire)})
 		}
 	}
 	return list, rows, nil
 }
 
-// both is one document decoded twice.
-type both[Wire any] struct {
-	object cluster.Object
-	wire   Wire
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (b *both[Wire]) UnmarshalJSON(data []byte) error {
-	if err := json.Unmarshal(data, &b.object); err != nil {
-		return err
-	}
-	return json.Unmarshal(data, &b.wire)
-}
-
 // arrange returns the rows that fit, in the order in which they are shown, and counts the troubled among them all.
 func (v view[Wire, Item]) arrange(rows []row[Wire, Item]) (kept []row[Wire, Item], troubled int) {
-	isTroubled := func(r row[Wire, Item]) bool { return v.troubled != nil && v.troubled(r.item) }
+	isTroubled := func(r row[Wire, Item]) bool { return r.item.troubled() }
 	if v.byAge == nil {
 		troubled = toFront(rows, isTroubled)
 		return rows[:fitting(rows)], troubled
@@ -197,9 +182,9 @@ type nameInput struct {
 	NamespaceParam
 }
 
-// byName is the tool that lists a view's objects, or gets one.
-func byName[Wire, Item any](v view[Wire, Item], name, description string) tools.Tool {
-	v.narrowBy = "name"
+// byName is the tool that lists the objects of one type, or gets one.
+func byName[Wire any, Item item](name, objectType, noun, trouble string, item func(cluster.Object, Wire) Item, description string) tools.Tool {
+	v := view[Wire, Item]{objectType: objectType, noun: noun, trouble: trouble, item: item, narrowBy: "name"}
 	return define(name, tools.ReadsProvider, cluster.Prefix(evidence.ClassObjects, v.objectType), description,
 		func(ctx context.Context, c call, in nameInput) (infra.Answer[Listed[Item]], error) {
 			return v.get(ctx, c, selection[Wire]{NamespaceParam: in.NamespaceParam, name: objectName(in.Name)})
@@ -212,10 +197,15 @@ func getTools() []tools.Tool {
 			"List a namespace's pods in the cluster, unhealthy ones first, with readiness, restarts, images and why each container waits or ended.", getPods),
 		define("kubectl_get_events", tools.ReadsProvider, cluster.Prefix(evidence.ClassObjects, "events"),
 			"List a namespace's events in the cluster, oldest first, with reason, message, object and count. The newest are kept.", getEvents),
-		byName(serviceView(), "kubectl_get_service", "Get the cluster's Services with their selectors and ports. kubectl_get_endpoints shows which pods they reach."),
-		byName(endpointsView(), "kubectl_get_endpoints", "Get the ready and unready addresses behind the cluster's Services, those with none ready first."),
-		byName(ingressView(), "kubectl_get_ingress", "Get the cluster's Ingresses with their class, rules, TLS secrets and addresses."),
-		byName(gatewayView(), "kubectl_get_gateway", "Get the cluster's Gateway API Gateways with their listeners and conditions. inspect_gateway reads the repository instead."),
-		byName(routeView(), "kubectl_get_httproute", "Get the cluster's HTTPRoutes with their hosts, backends and each parent's conditions, such as Accepted and ResolvedRefs."),
+		byName("kubectl_get_service", "services", "service", "waiting for a load balancer", serviceItem,
+			"Get the cluster's Services with their selectors and ports. kubectl_get_endpoints shows which pods they reach."),
+		byName("kubectl_get_endpoints", "endpoints", "Endpoints object", "with no ready address", endpointsItem,
+			"Get the ready and unready addresses behind the cluster's Services, those with none ready first."),
+		byName("kubectl_get_ingress", "ingresses", "ingress", "with no address", ingressItem,
+			"Get the cluster's Ingresses with their class, rules, TLS secrets and addresses."),
+		byName("kubectl_get_gateway", "gateways", "gateway", "with no status or an unmet condition", gatewayItem,
+			"Get the cluster's Gateway API Gateways with their listeners and conditions. inspect_gateway reads the repository instead."),
+		byName("kubectl_get_httproute", "httproutes", "HTTPRoute", "not accepted or with an unmet condition", routeItem,
+			"Get the cluster's HTTPRoutes with their hosts, backends and each parent's conditions, such as Accepted and ResolvedRefs."),
 	}
 }

@@ -50,14 +50,12 @@ func graphTools() []tools.Tool {
 			func(struct{}) cluster.Graph { return cluster.Graph{} }),
 		graphTool(cluster.GraphQuery, "Get the part of the repository's graphify graph around a question's words. search_repo finds text instead.",
 			func(in graphQueryInput) cluster.Graph {
-				return cluster.Graph{Question: strings.TrimSpace(in.Question), DFS: in.DFS, Budget: in.Budget}
+				return cluster.Graph{Operands: []string{in.Question}, DFS: in.DFS, Budget: in.Budget}
 			}),
 		graphTool(cluster.GraphPath, "Get the shortest path between two nodes of the repository's graphify graph.",
-			func(in graphPathInput) cluster.Graph {
-				return cluster.Graph{Source: strings.TrimSpace(in.Source), Target: strings.TrimSpace(in.Target)}
-			}),
+			func(in graphPathInput) cluster.Graph { return cluster.Graph{Operands: []string{in.Source, in.Target}} }),
 		graphTool(cluster.GraphExplain, "Get one node of the repository's graphify graph with its connections.",
-			func(in graphExplainInput) cluster.Graph { return cluster.Graph{Node: strings.TrimSpace(in.Node)} }),
+			func(in graphExplainInput) cluster.Graph { return cluster.Graph{Operands: []string{in.Node}} }),
 	}
 }
 
@@ -65,7 +63,7 @@ func graphTool[In any](verb, description string, options func(In) cluster.Graph)
 	return define("graphify_"+verb, tools.ReadsLocal, cluster.Prefix(evidence.ClassGraph, verb), description,
 		func(ctx context.Context, c call, in In) (infra.Answer[GraphData], error) {
 			asked := options(in)
-			asked.Action = verb
+			asked.Action, asked.Operands = verb, mapped(asked.Operands, strings.TrimSpace)
 			ref, err := asked.Ref()
 			if err != nil {
 				return infra.Answer[GraphData]{}, err

@@ -47,12 +47,7 @@ type ingress struct {
 	Status balanced
 }
 
-func ingressView() view[ingress, IngressItem] {
-	return view[ingress, IngressItem]{
-		objectType: "ingresses", noun: "ingress", item: ingressItem, trouble: "with no address",
-		troubled: func(item IngressItem) bool { return len(item.LoadBalancer) == 0 },
-	}
-}
+func (item IngressItem) troubled() bool { return len(item.LoadBalancer) == 0 }
 
 func ingressItem(o cluster.Object, i ingress) IngressItem {
 	rules := []string{}

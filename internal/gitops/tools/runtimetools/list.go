@@ -65,11 +65,11 @@ func (c call) list(ctx context.Context, objectType, namespace string) (listing, 
 // absentNamespace tells a mistyped namespace from an empty one, which kubectl does not. It is nil if that cannot be told,
 // unless the reason is damage.
 func (c call) absentNamespace(ctx context.Context, namespace string) error {
-	list, output, err := cluster.Read[cluster.List[cluster.Object]](ctx, c.Source, cluster.NamespacesRef())
+	names, output, err := cluster.Namespaces(ctx, c.Source)
 	if evidence.IsDamage(err) {
 		return err
 	}
-	if names := cluster.Names(list.Items); err == nil && !slices.Contains(names, namespace) {
+	if err == nil && !slices.Contains(names, namespace) {
 		return &absence{output, fmt.Sprintf("namespace %q not found%s", namespace, offering(names, namespace))}
 	}
 	return nil

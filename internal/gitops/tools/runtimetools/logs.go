@@ -30,9 +30,10 @@ func podTools() []tools.Tool {
 		define("kubectl_describe_pod", tools.ReadsProvider, cluster.Prefix(evidence.ClassPodDescription),
 			"Describe one pod in the cluster: its containers, probes, mounts, conditions and events. Secret values in its environment are masked.", describePod),
 		define("kubectl_logs", tools.ReadsProvider, cluster.Prefix(evidence.ClassLog),
-			"Get the end of a container's log. After a crash, the cause is usually in kubectl_logs_previous.", logReader{}.read),
+			"Get the end of a container's log. After a crash, the cause is usually in kubectl_logs_previous.",
+			logReader{evidence.ClassLog, "Log"}.read),
 		define("kubectl_logs_previous", tools.ReadsProvider, cluster.Prefix(evidence.ClassPreviousLog),
-			"Get the end of the log that a container wrote before its last restart.", logReader{previous: true}.read),
+			"Get the end of the log that a container wrote before its last restart.", logReader{evidence.ClassPreviousLog, "Previous log"}.read),
 	}
 }
 
@@ -51,7 +52,7 @@ func (c call) findPod(ctx context.Context, in PodParams) (target, error) {
 		return target{}, err
 	}
 	t := target{namespace: namespace, name: strings.TrimPrefix(strings.TrimPrefix(objectName(in.Name), "pod/"), "pods/")}
-	if _, err := cluster.DescriptionRef(t.namespace, t.name); err != nil {
+	if _, err := cluster.PodRef(evidence.ClassPodDescription, t.namespace, t.name, ""); err != nil {
 		return t, err
 	}
 	list, err := c.list(ctx, "pods", namespace)
@@ -66,14 +67,18 @@ func (c call) findPod(ctx context.Context, in PodParams) (target, error) {
 		return t, err
 	}
 	t.list = list.output
-	if t.pod, err = decodeShown[*cluster.Pod](found.raw); err != nil {
+	if err := decodeShown(found.raw, &t.pod); err != nil {
 		return t, list.unreadable(err)
 	}
 	return t, nil
 }
 
-// show answers with the text that a command printed.
-func (c call) show(ctx context.Context, ref providers.Ref, result string, cut func(string, int) (string, int)) (infra.Answer[Run], error) {
+// show answers with a pod's description, or with the end of a container's log.
+func (c call) show(ctx context.Context, class *providers.Class, t target, container, result string) (infra.Answer[Run], error) {
+	ref, err := cluster.PodRef(class, t.namespace, t.name, container)
+	if err != nil {
+		return infra.Answer[Run]{}, err
+	}
 	output, err := evidence.Run(ctx, c.Source, ref)
 	if err == nil && output.Status != evidence.StatusOK {
 		err = &cluster.Failure{Output: output}
@@ -81,7 +86,10 @@ func (c call) show(ctx context.Context, ref providers.Ref, result string, cut fu
 	if err != nil {
 		return failed(c, err, bare)
 	}
-	run := c.runOf(output)
+	run, cut := c.runOf(output), keepEnd
+	if class == evidence.ClassPodDescription {
+		cut = keepEnds
+	}
 	run.setStdout(output.Stdout, cut)
 	lines := 0
 	for range strings.Lines(output.Stdout) {
@@ -97,37 +105,29 @@ func bare(run Run) Run { return run }
 
 func describePod(ctx context.Context, c call, in PodParams) (infra.Answer[Run], error) {
 	t, err := c.findPod(ctx, in)
-	var ref providers.Ref
-	if err == nil {
-		ref, err = cluster.DescriptionRef(t.namespace, t.name)
-	}
 	if err != nil {
 		return failed(c, err, bare)
 	}
-	return c.show(ctx, ref, "Description of pod "+t.namespace+"/"+t.name, keepEnds)
+	return c.show(ctx, evidence.ClassPodDescription, t, "", "Description of pod "+t.namespace+"/"+t.name)
 }
 
-type logReader struct{ previous bool }
+type logReader struct {
+	class *providers.Class
+	title string
+}
 
 func (r logReader) read(ctx context.Context, c call, in logInput) (infra.Answer[Run], error) {
-	refOf, title := cluster.LogRef, "Log"
-	if r.previous {
-		refOf, title = cluster.PreviousLogRef, "Previous log"
-	}
 	container := objectName(in.Container)
 	t, err := c.findPod(ctx, in.PodParams)
 	if err == nil && t.pod != nil {
 		container = cmp.Or(container, t.pod.DefaultContainer)
 		err = r.lacksLog(t, container)
 	}
-	var ref providers.Ref
-	if err == nil {
-		ref, err = refOf(t.namespace, t.name, container)
-	}
 	if err != nil {
 		return failed(c, err, bare)
 	}
-	return c.show(ctx, ref, fmt.Sprintf("%s of %s in pod %s/%s%s", title, cmp.Or(container, "the default container"), t.namespace, t.name, t.besides(container)), keepEnd)
+	which := cmp.Or(container, "the default container")
+	return c.show(ctx, r.class, t, container, fmt.Sprintf("%s of %s in pod %s/%s%s", r.title, which, t.namespace, t.name, t.besides(container)))
 }
 
 func (r logReader) lacksLog(t target, name string) error {
@@ -140,7 +140,7 @@ func (r logReader) lacksLog(t target, name string) error {
 		why := cmp.Or(container.State.Waiting, &cluster.StateDetail{Reason: "the pod is " + t.pod.Phase})
 		message = fmt.Sprintf("container %s of pod %s%s has not started, so it has no log: %s; see kubectl_get_events",
 			name, t.name, t.besides(name), text.Join(": ", why.Reason, why.Message))
-	case r.previous && !container.Restarted():
+	case r.class == evidence.ClassPreviousLog && !container.Restarted():
 		message = fmt.Sprintf("container %s of pod %s%s has not restarted, so it has no previous log; see kubectl_logs", name, t.name, t.besides(name))
 	default:
 		return nil

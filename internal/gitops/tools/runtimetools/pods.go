@@ -27,6 +27,8 @@ type PodItem struct {
 	Containers []ContainerItem     `json:"containers"`
 }
 
+func (item PodItem) troubled() bool { return !item.Healthy }
+
 // ContainerItem is a container. Its Last fields tell how the run before its last restart ended.
 type ContainerItem struct {
 	Name         string `json:"name"`
@@ -53,10 +55,7 @@ func getPods(ctx context.Context, c call, in podsInput) (infra.Answer[Listed[Pod
 	if err != nil {
 		return infra.Answer[Listed[PodItem]]{}, err
 	}
-	pods := view[cluster.Pod, PodItem]{
-		objectType: "pods", noun: "pod", item: podItem, narrowBy: "label_selector",
-		troubled: func(pod PodItem) bool { return !pod.Healthy }, trouble: "unhealthy",
-	}
+	pods := view[cluster.Pod, PodItem]{objectType: "pods", noun: "pod", trouble: "unhealthy", item: podItem, narrowBy: "label_selector"}
 	return pods.get(ctx, c, selection[cluster.Pod]{
 		NamespaceParam: in.NamespaceParam, matches: func(o cluster.Object, _ cluster.Pod) bool { return selector.Matches(o.Metadata.Labels) },
 	})
@@ -65,7 +64,7 @@ func getPods(ctx context.Context, c call, in podsInput) (infra.Answer[Listed[Pod
 func podItem(o cluster.Object, pod cluster.Pod) PodItem {
 	item := PodItem{
 		Identity: identityOf(o), Healthy: pod.Healthy(), Terminating: pod.Terminating, Reason: pod.Reason, Message: pod.Message,
-		Node: pod.Node, Labels: o.Metadata.Labels, Containers: []ContainerItem{},
+		Node: pod.Node, Labels: o.Metadata.Labels, Containers: mapped(pod.Containers, containerItem),
 	}
 	item.Phase = tools.Null(pod.Phase)
 	if !item.Healthy {
@@ -74,7 +73,6 @@ func podItem(o cluster.Object, pod cluster.Pod) PodItem {
 	var ready, serving int
 	for _, container := range pod.Containers {
 		item.Restarts += container.Restarts
-		item.Containers = append(item.Containers, containerItem(container))
 		if container.Serves() {
 			serving++
 			if container.Ready {

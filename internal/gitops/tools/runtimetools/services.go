@@ -57,11 +57,8 @@ type service struct {
 	Status balanced
 }
 
-func serviceView() view[service, ServiceItem] {
-	return view[service, ServiceItem]{
-		objectType: "services", noun: "service", item: serviceItem, trouble: "waiting for a load balancer",
-		troubled: func(item ServiceItem) bool { return item.Type == "LoadBalancer" && len(item.LoadBalancer) == 0 },
-	}
+func (item ServiceItem) troubled() bool {
+	return item.Type == "LoadBalancer" && len(item.LoadBalancer) == 0
 }
 
 func serviceItem(o cluster.Object, s service) ServiceItem {
@@ -97,12 +94,7 @@ type endpoints struct {
 	}
 }
 
-func endpointsView() view[endpoints, EndpointsItem] {
-	return view[endpoints, EndpointsItem]{
-		objectType: "endpoints", noun: "Endpoints object", item: endpointsItem, trouble: "with no ready address",
-		troubled: func(item EndpointsItem) bool { return item.ReadyCount == 0 },
-	}
-}
+func (item EndpointsItem) troubled() bool { return item.ReadyCount == 0 }
 
 func endpointsItem(o cluster.Object, e endpoints) EndpointsItem {
 	var ready, notReady []endpointAddress
@@ -123,10 +115,7 @@ func endpointsItem(o cluster.Object, e endpoints) EndpointsItem {
 
 // distinctAddresses counts once an address that several subsets have.
 func distinctAddresses(addresses []endpointAddress) ([]string, int) {
-	texts := []string{}
-	for _, address := range addresses {
-		texts = append(texts, strings.TrimSpace(address.IP+" "+address.TargetRef.Name))
-	}
+	texts := mapped(addresses, func(a endpointAddress) string { return strings.TrimSpace(a.IP + " " + a.TargetRef.Name) })
 	slices.Sort(texts)
 	texts = slices.Compact(texts)
 	return few(texts), len(texts)

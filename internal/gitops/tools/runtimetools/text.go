@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/text/logtext"
+	"github.com/hlx/hlx/internal/tools"
 )
 
 const (
@@ -58,11 +59,7 @@ func mapStrings(document []byte, rewrite func(string) string) ([]byte, error) {
 	if err := decoder.Decode(&value); err != nil {
 		return nil, err
 	}
-	var rewritten bytes.Buffer
-	encoder := json.NewEncoder(&rewritten)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(mapValue(value, rewrite))
-	return bytes.TrimSpace(rewritten.Bytes()), err
+	return tools.Marshal(mapValue(value, rewrite))
 }
 
 func mapValue(value any, rewrite func(string) string) any {
@@ -83,12 +80,15 @@ func mapValue(value any, rewrite func(string) string) any {
 	return value
 }
 
-// decodeShown decodes a document whose every string has been through shown.
-func decodeShown[T any](document []byte) (value T, err error) {
-	if document, err = mapStrings(document, shown); err == nil {
-		err = json.Unmarshal(document, &value)
+// decodeShown decodes a document, whose every string has been through shown, into each of some values.
+func decodeShown(document []byte, into ...any) error {
+	document, err := mapStrings(document, shown)
+	for _, value := range into {
+		if err == nil {
+			err = json.Unmarshal(document, value)
+		}
 	}
-	return value, err
+	return err
 }
 
 // few bounds a list, and ends it with the count of the rest.
@@ -97,4 +97,13 @@ func few(texts []string) []string {
 		return texts
 	}
 	return append(texts[:maxListed:maxListed], fmt.Sprintf("and %d more", len(texts)-maxListed))
+}
+
+// mapped converts each item. The result is never nil, so it encodes as a list.
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
 }
