@@ -2,13 +2,15 @@ package freeze
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -18,20 +20,18 @@ import (
 const maskedInFiles = "checkout_secret"
 
 func (c *collection) account(ctx context.Context, started time.Time) (*manifest.Manifest, error) {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // It never fails.
 	m := &manifest.Manifest{Header: manifest.Header{
-		SchemaVersion: 1, Kind: manifest.KindGitOps, ManifestID: fmt.Sprintf("%x", id), HlxVersion: c.Version,
+		SchemaVersion: 1, Kind: manifest.KindGitOps, ManifestID: text.RandomHex(16), HlxVersion: c.Version,
 		GeneratedAt: providers.Time{Time: started}, CompletedAt: providers.Time{Time: time.Now()},
 		Command: manifest.Command{Name: "hlx collect gitops", Argv: c.Argv}, Source: &manifest.Source{Provider: evidence.Provider},
 		Auth: manifest.Auth{}, Holdings: manifest.Holdings{Checkout: &c.held}, Redaction: c.redaction(),
 	}}
-	for key, taken := range c.spool.all() {
+	for _, key := range slices.Sorted(maps.Keys(c.spool.taken)) {
 		ref, err := providers.Resolve(evidence.Classes(), key)
 		if err != nil {
 			return nil, err
 		}
-		attempt := attemptOf(ref, taken)
+		attempt := attemptOf(ref, c.spool.taken[key])
 		attempt.Required = !c.mayFail[key]
 		if why := c.shortfall(ctx, ref, attempt); why != "" {
 			m.IncompleteDetails = append(m.IncompleteDetails, manifest.Gap{
@@ -118,7 +118,5 @@ func (c *collection) isAnswer(ref providers.Ref, output evidence.Output) bool {
 
 // describe names a resource for people, as in "list_objects pods shop".
 func describe(ref providers.Ref) string {
-	return strings.Join(strings.Fields(strings.Join([]string{
-		ref.Class.Operation, ref.Program, ref.Action, ref.Path, ref.ObjectType, ref.Namespace, ref.Name, ref.Container,
-	}, " ")), " ")
+	return text.Join(" ", ref.Class.Operation, ref.Program, ref.Action, ref.Path, ref.ObjectType, ref.Namespace, ref.Name, ref.Container)
 }

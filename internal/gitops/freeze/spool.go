@@ -84,21 +84,11 @@ func (s *spool) keep(body providers.Body) error {
 	return fileio.Commit(file, filepath.Join(s.dir, body.Entry().Digest), err)
 }
 
-// all yields every attempt in key order. Nothing may be under way.
-func (s *spool) all() iter.Seq2[providers.Key, *taking] {
-	return func(yield func(providers.Key, *taking) bool) {
-		for _, key := range slices.Sorted(maps.Keys(s.taken)) {
-			if !yield(key, s.taken[key]) {
-				return
-			}
-		}
-	}
-}
-
 // List implements providers.Catalog, once collecting has ended.
 func (s *spool) List(_ context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
 	return func(yield func(providers.Entry, error) bool) {
-		for key, t := range s.all() {
+		for _, key := range slices.Sorted(maps.Keys(s.taken)) {
+			t := s.taken[key]
 			if t.err == nil && key.Under(prefix) && !yield(t.entry, nil) {
 				return
 			}

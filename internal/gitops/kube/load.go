@@ -39,7 +39,8 @@ type loader struct {
 
 func newLoader(ctx context.Context, checkout *evidence.Checkout) *loader {
 	return &loader{
-		reader: newReader(ctx, checkout), graph: &Graph{tree: checkout.Tree}, charts: findCharts(&checkout.Tree),
+		reader: &reader{ctx: ctx, checkout: checkout, files: map[string]content{}},
+		graph:  &Graph{tree: checkout.Tree}, charts: findCharts(&checkout.Tree),
 		kustomizations: map[string]*kustomization{}, consumed: map[string]bool{}, planned: map[providers.Key]*Unit{},
 	}
 }
@@ -160,7 +161,8 @@ func (l *loader) renderPending(tooDeep bool) {
 				return err
 			})
 		}
-		if l.keep(group.Wait()); l.err != nil {
+		l.err = cmp.Or(l.err, group.Wait())
+		if l.err != nil {
 			return
 		}
 		for i, unit := range batch {
@@ -191,7 +193,7 @@ func outcomeOf(output evidence.Output) outcome {
 	case output.Dropped > 0:
 		return outcome{Output: output, unavailable: "the rendering is too long"}
 	}
-	return outcome{Output: output, documents: parses.parse([]byte(output.Stdout))}
+	return outcome{Output: output, documents: parseCached([]byte(output.Stdout))}
 }
 
 // renderedObjects adds what was rendered to a unit, and passes each object on with the template that Helm names for it.

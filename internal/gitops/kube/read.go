@@ -2,18 +2,19 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
+	"github.com/hlx/hlx/internal/storage/recent"
 )
 
 const (
@@ -25,29 +26,14 @@ const (
 )
 
 // parses keeps documents by the digest of their text, so it holds for any Source and spares no read.
-var parses parseCache
+var parses = recent.New[[sha256.Size]byte, []Document](maxCachedBytes)
 
-type parseCache struct {
-	mu        sync.Mutex
-	documents map[[sha256.Size]byte][]Document
-	bytes     int
-}
-
-func (c *parseCache) parse(text []byte) []Document {
+func parseCached(text []byte) []Document {
 	digest := sha256.Sum256(text)
-	c.mu.Lock()
-	documents, found := c.documents[digest]
-	c.mu.Unlock()
-	if found {
-		return documents
+	documents, found := parses.Get(digest)
+	if !found {
+		documents, _ = parses.Keep(digest, ParseDocuments(text), int64(len(text)))
 	}
-	documents = ParseDocuments(text)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.bytes += len(text); c.documents == nil || c.bytes > maxCachedBytes {
-		c.documents, c.bytes = map[[sha256.Size]byte][]Document{}, len(text)
-	}
-	c.documents[digest] = documents
 	return documents
 }
 
@@ -76,10 +62,6 @@ type reader struct {
 	err      error
 }
 
-func newReader(ctx context.Context, checkout *evidence.Checkout) *reader {
-	return &reader{ctx: ctx, checkout: checkout, files: map[string]content{}}
-}
-
 // readAll reads files side by side. Those for which raw is true are not parsed.
 func (r *reader) readAll(files []evidence.File, raw func(name string) bool) {
 	contents := make([]content, len(files))
@@ -100,15 +82,9 @@ func (r *reader) readAll(files []evidence.File, raw func(name string) bool) {
 			})
 		}
 	}
-	r.keep(group.Wait())
+	r.err = cmp.Or(r.err, group.Wait())
 	for i, file := range files {
 		r.files[file.Path] = contents[i]
-	}
-}
-
-func (r *reader) keep(err error) {
-	if r.err == nil {
-		r.err = err
 	}
 }
 
@@ -128,7 +104,7 @@ func (r *reader) read(file evidence.File, raw bool) (content, error) {
 	case extension(file.Path) == ".json" && !bytes.Contains(text, []byte(`"apiVersion"`)) && !bytes.Contains(text, []byte(`"op"`)):
 		return content{}, nil // It is neither an object nor a patch.
 	}
-	return content{documents: parses.parse(text)}, nil
+	return content{documents: parseCached(text)}, nil
 }
 
 // file returns a file that another one names, and reads it if that has not been done.

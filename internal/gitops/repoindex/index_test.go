@@ -189,7 +189,8 @@ func TestWhatIsNotSearchedIsCounted(t *testing.T) {
 	checkout.Files = append(checkout.Files, evidence.File{Path: "d.yaml", Withheld: "is too large"}, evidence.File{Path: "e.png", Withheld: "is binary"},
 		evidence.File{Path: "f.yaml", Link: "a.yaml"}, evidence.File{Path: "locked", Withheld: "cannot be listed"})
 	index, err := NewStore(MaxBytes).Load(t.Context(), checkout)
-	if err != nil || index.Counts != (Counts{Files: 1, Chunks: 1, Others: 2}) || len(index.Withheld) != 2 || index.Kinds[providers.NotInSnapshot] != 1 {
+	if err != nil || index.Counts != (Counts{Files: 1, Chunks: 1, Others: 2}) || len(index.Withheld) != 2 ||
+		len(index.Failures) != 1 || index.Failures[0].Kind != providers.NotInSnapshot {
 		t.Errorf("got %+v, %v", index, err)
 	}
 	gone, cancel := context.WithCancel(t.Context())

@@ -8,13 +8,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/storage/recent"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -29,16 +28,10 @@ type Store struct {
 	limit int64
 	// turn is held for a whole Load, so that callers who come together index a text once. It guards what follows it.
 	turn  chan struct{}
-	kept  map[string]*keptDocument
-	loads int64
+	kept  *recent.Cache[string, *document]
 	usage Usage
 
 	status atomic.Pointer[Status]
-}
-
-type keptDocument struct {
-	*document
-	lastLoad int64
 }
 
 // Usage says how full a store is, in bytes, and how often it had a file's index or had to make it.
@@ -59,7 +52,7 @@ type Status struct {
 
 // NewStore returns a store that keeps so many bytes.
 func NewStore(limit int64) *Store {
-	s := &Store{limit: limit, turn: make(chan struct{}, 1), kept: map[string]*keptDocument{}, usage: Usage{MaxSize: limit}}
+	s := &Store{limit: limit, turn: make(chan struct{}, 1), kept: recent.New[string, *document](limit), usage: Usage{MaxSize: limit}}
 	s.status.Store(&Status{Usage: s.usage})
 	return s
 }
@@ -79,9 +72,7 @@ func (s *Store) Load(ctx context.Context, checkout *evidence.Checkout) (*Index, 
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	s.loads++
-	err := s.fill(ctx, index)
-	if s.evict(); err != nil {
+	if err := s.fill(ctx, index); err != nil {
 		return nil, err
 	}
 	index.count()
@@ -97,13 +88,15 @@ func (s *Store) tooLarge() error {
 func (s *Store) fill(ctx context.Context, index *Index) error {
 	var unseen []*indexedFile
 	var needed atomic.Int64
+	counted := map[*document]bool{}
 	for i := range index.files {
 		file := &index.files[i]
-		if kept := s.kept[file.Digest]; kept == nil {
+		file.document, _ = s.kept.Get(file.Digest)
+		if file.document == nil {
 			unseen = append(unseen, file)
-		} else if file.document = kept.document; kept.lastLoad != s.loads {
-			kept.lastLoad = s.loads
-			needed.Add(kept.bytes())
+		} else if !counted[file.document] {
+			counted[file.document] = true
+			needed.Add(file.bytes())
 		}
 	}
 	s.usage.Hits += int64(len(index.files) - len(unseen))
@@ -131,24 +124,14 @@ func (s *Store) fill(ctx context.Context, index *Index) error {
 	return err
 }
 
-func (s *Store) keep(d *document) *document {
-	if s.kept[d.digest] == nil {
-		s.kept[d.digest] = &keptDocument{document: d}
-		s.usage.Size += d.bytes()
+// keep drops the texts that have gone unused for longest, such as those from before an edit.
+func (s *Store) keep(made *document) *document {
+	kept, dropped := s.kept.Keep(made.digest, made, made.bytes())
+	if kept == made {
+		s.usage.Size += made.bytes()
 	}
-	s.kept[d.digest].lastLoad = s.loads
-	return s.kept[d.digest].document
-}
-
-// evict drops the texts that have gone unused for longest, such as those from before an edit.
-func (s *Store) evict() {
-	if s.usage.Size <= s.limit {
-		return
+	for _, old := range dropped {
+		s.usage.Size -= old.bytes()
 	}
-	for _, oldest := range slices.SortedFunc(maps.Values(s.kept), func(a, b *keptDocument) int { return cmp.Compare(a.lastLoad, b.lastLoad) }) {
-		delete(s.kept, oldest.digest)
-		if s.usage.Size -= oldest.bytes(); s.usage.Size <= s.limit {
-			return
-		}
-	}
+	return kept
 }
