@@ -52,7 +52,11 @@ var importRules = []importRule{
 		from: `/internal/(ci|config|gitops|server|storage|text)(/.*)?|/collector/daemon`, exempt: `/internal/ci/tools/triagetools`, never: oneProvider,
 	},
 	{why: "CI does not know deployments", from: `/internal/ci/.*`, never: `/internal/gitops/.*`, indirectly: true},
-	{why: "analysis does not know the tools", from: `/internal/ci/[a-z]+`, exempt: `/internal/ci/snapdiff`, never: toolPackage},
+	{
+		why:  "deployments do not know CI, but for the history that holds their issues too",
+		from: `/internal/gitops/.*`, never: `/internal/ci/.*`, except: `/internal/ci/history`,
+	},
+	{why: "analysis does not know the tools", from: `/internal/(ci|gitops)/[a-z]+`, exempt: `/internal/ci/snapdiff`, never: toolPackage},
 	{why: "testkit is for tests", from: `/.*`, exempt: `/internal/testkit/.*|/internal/gitops/kube/kubetest|/internal/app/demo`, never: `/internal/testkit/.*`},
 	{why: "cmd/hlx is main alone", from: `/cmd/hlx`, never: `/.*`, except: `/internal/cli`},
 }
