@@ -160,7 +160,7 @@ func (c *carrier) isPoorer(now, then manifest.Attempt) bool {
 	case now.Paging != nil && then.Paging != nil && now.Paging.Returned < then.Paging.Returned:
 		return true
 	}
-	return shortfall.NeverShrinks(c.fetcher.resolve(then.CacheKey).Class) && len(after) > 0 && shortfall.Shorter(after[0], before[0])
+	return c.fetcher.shortfalls.NeverShrinks(c.fetcher.resolve(then.CacheKey).Class) && len(after) > 0 && shortfall.Shorter(after[0], before[0])
 }
 
 // makesUpForFailure reports whether the earlier copy leaves nothing missing. It does not if it could still grow, or if

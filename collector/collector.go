@@ -75,7 +75,7 @@ type collection struct {
 	slots      chan struct{}
 	budget     *providers.Budget
 	progress   progress
-	shortfalls shortfall.Checker
+	shortfalls *shortfall.Checker
 	// abort ends all fetching after a local failure, such as a full disk.
 	abort context.CancelCauseFunc
 }
@@ -103,7 +103,7 @@ func (c *Collector) open(job Job, reads ...providers.Provider) (*collection, err
 		return nil, err
 	}
 	run := &collection{
-		Collector: c, Job: job, provider: providerOf(reads[0]), started: time.Now(),
+		Collector: c, Job: job, provider: providerOf(reads[0]), started: time.Now(), shortfalls: shortfall.New(c.Providers, false),
 		partitions: map[string]cache.Partition{}, authWarnings: map[string][]string{}, progress: progress{report: c.OnProgress},
 		slots: make(chan struct{}, job.Policy.MaxConcurrency), budget: providers.NewBudget(job.Policy.limits()),
 	}
@@ -118,7 +118,7 @@ func (c *Collector) open(job Job, reads ...providers.Provider) (*collection, err
 	var err error
 	run.cache, err = cache.New(cache.Options{
 		Permit: c.Permit, Base: c.CacheDir, MaxBytes: c.CacheMaxBytes, Secrets: c.Secrets, KeepSecretShapes: c.KeepSecretShapes,
-		Origins: origins,
+		Origins: origins, Providers: c.Providers,
 	})
 	return run, err
 }

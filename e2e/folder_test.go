@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
+	"github.com/hlx/hlx/providers/folder"
 	"github.com/hlx/hlx/providers/folder/disk"
 )
 
@@ -123,11 +124,11 @@ func TestFolderReadsNothingOutside(t *testing.T) {
 	ask := func(server, run string) hlxtest.Result {
 		return m.Run("call", "--server", server, "triage_pipeline_failure", "--arg", "run="+run)
 	}
-	ask(m.Serve(), m.Path("root", "run")).Exits(1).Says(disk.RootVariable)
-	rooted := m.With(disk.RootVariable + "=" + m.Path("root")).Serve()
+	ask(m.Serve(), m.Path("root", "run")).Exits(1).Says(folder.RootVariable)
+	rooted := m.With(folder.RootVariable + "=" + m.Path("root")).Serve()
 	ask(rooted, "run").Exits(0).Says("undeclared")
-	ask(rooted, m.Path("private")).Exits(1).Says(disk.RootVariable)
-	ask(rooted, "../private").Exits(1).Says(disk.RootVariable)
+	ask(rooted, m.Path("private")).Exits(1).Says(folder.RootVariable)
+	ask(rooted, "../private").Exits(1).Says(folder.RootVariable)
 }
 
 func TestFolderPastTheLimitIsRefused(t *testing.T) {
@@ -145,4 +146,35 @@ func TestFolderPastTheLimitIsRefused(t *testing.T) {
 	}
 	writeFolder(t, m.Dir, map[string]string{"many.zip": archive.String()})
 	m.Run("triage", "many.zip").Exits(1).Says("limit of 10000 files")
+}
+
+func TestFolderWithoutAPageGoesByItsName(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	writeFolder(t, m.Path("runs", "nightly"), map[string]string{"build.log": folderLog})
+	m.Run("triage", "runs/nightly", "--json").Exits(0).JSON().Has(hlxtest.Want{"run.name": "nightly", "run.url": nil})
+	m.Run("run", "jobs", "runs/nightly").Exits(0).Says("nightly: ")
+	if out := m.Run("run", "jobs", "runs/nightly").Stdout; strings.Contains(out, "nightly nightly") {
+		t.Errorf("the heading repeats the name: %s", out)
+	}
+	m.Run("collect", "folders", "runs").Exits(0).Says("Runs: 1 collected of 1")
+}
+
+func TestNameThatNoProviderKnowsGetsTheFormsOfAll(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	for _, name := range []string{"nightly", "http://127.0.0.1:1/job/web/7"} {
+		m.Run("triage", name).Exits(1).Says("names no run that hlx knows", "the path of a folder", "GITHUB_API_URL", "HLX_AZDO_URL")
+	}
+}
+
+func TestAllowlistAdmitsTheFoldersWithinTheRoot(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	writeFolder(t, m.Dir, map[string]string{"config.yaml": "allowedRepos: [acme/web]", "in/a/build.log": folderLog, "out/build.log": folderLog})
+	m = m.With("HLX_CONFIG=" + m.Path("config.yaml"))
+	m.Run("triage", "in/a").Exits(1).Says("sets HLX_FOLDER_ROOT")
+	m = m.With("HLX_FOLDER_ROOT=" + m.Path("in"))
+	m.Run("triage", m.Path("in", "a")).Exits(0).Says("undeclared")
+	m.Run("triage", m.Path("out")).Exits(1).Says("within HLX_FOLDER_ROOT")
 }

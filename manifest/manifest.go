@@ -3,7 +3,10 @@
 package manifest
 
 import (
+	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/hlx/hlx/providers"
 )
@@ -112,6 +115,20 @@ type Endpoints map[string]string
 // Auth says as whom each service was read.
 type Auth map[string]Identity
 
+// Partition is the cache partition by which the first release knew a whole snapshot.
+func (a Auth) Partition() string { return a["azdo"].CachePartition }
+
+// Partitions lists the cache partition of every provider. The first two are those that the first release knew.
+func (a Auth) Partitions() []string {
+	partitions := []string{a.Partition(), a["github"].CachePartition}
+	for _, name := range slices.Sorted(maps.Keys(a)) {
+		if name != "azdo" && name != "github" && a[name].CachePartition != "" {
+			partitions = append(partitions, a[name].CachePartition)
+		}
+	}
+	return partitions
+}
+
 // Identity describes a credential. That of a provider's further service, such as Helix, has only its Path.
 type Identity struct {
 	Path string `json:"path"`
@@ -166,6 +183,12 @@ type Holdings struct {
 	Checkout  *HeldCheckout `json:"checkout,omitempty"`
 	// OtherRuns are those of every provider that has no field above.
 	OtherRuns []OtherRun `json:"otherRuns,omitempty"`
+}
+
+// Holder is a provider that has fields of its own in Holdings.
+type Holder interface {
+	// Hold lists the record of a run or job, which source holds, from the server at baseURL.
+	Hold(ctx context.Context, source providers.Source, record providers.Ref, baseURL string, m *Manifest)
 }
 
 // OtherRun is a run whose record, or the failure to get it, is held.

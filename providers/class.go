@@ -18,6 +18,13 @@ type Class struct {
 	// Running and Finished say how long a cached copy is served, before and after the owner has finished.
 	Running, Finished time.Duration
 	Roles             Role
+	// Wider, if set, names the resource from which readers derive one of this class where it is not held itself.
+	Wider func(Ref) Ref
+}
+
+// NewClass returns a class with no roles.
+func NewClass(pattern, operation, owner string, running, finished time.Duration) *Class {
+	return &Class{Pattern: pattern, Operation: operation, Owner: owner, Running: running, Finished: finished}
 }
 
 // Role says what a class's resources are, for code that knows no provider. A class can have several, or none.
@@ -45,11 +52,21 @@ const (
 	RoleOutlives
 	// RolePartial marks a log that can be found to lack lines, and whose others are still evidence.
 	RolePartial
+	// RoleLookup turns a name or number in a query into what a list of runs is asked for.
+	RoleLookup
+	// RoleSet stands in a snapshot for the runs that a query found.
+	RoleSet
 )
 
 // As gives the class roles, and returns it.
 func (c *Class) As(roles Role) *Class {
 	c.Roles = roles
+	return c
+}
+
+// Within sets Wider, and returns the class.
+func (c *Class) Within(wider func(Ref) Ref) *Class {
+	c.Wider = wider
 	return c
 }
 
@@ -86,6 +103,9 @@ func (r Ref) AtPage(page int64) Ref {
 	return r
 }
 
+// Parse returns the resource of this class that a key names.
+func (c *Class) Parse(key Key) (Ref, error) { return Resolve([]*Class{c}, key) }
+
 // Resolve finds the class that a key belongs to.
 func Resolve(classes []*Class, key Key) (Ref, error) {
 	segments := key.Segments()
@@ -107,14 +127,17 @@ func expand(pattern string, ids Resource) []string {
 	segments := strings.Split(pattern, "/")
 	for i, part := range segments {
 		name, ok := placeholder(part)
+		if !ok {
+			continue
+		}
+		field := ids.field(name)
 		switch {
-		case !ok:
-		case ids.number(name) != nil:
-			segments[i] = strconv.FormatInt(*ids.number(name), 10)
+		case field.CanInt():
+			segments[i] = strconv.FormatInt(field.Int(), 10)
 		case ignoresCase(name):
-			segments[i] = strings.ToLower(*ids.text(name))
+			segments[i] = strings.ToLower(field.String())
 		default:
-			segments[i] = *ids.text(name)
+			segments[i] = field.String()
 		}
 	}
 	return segments
@@ -131,14 +154,14 @@ func bind(pattern string, segments []string, ids *Resource) bool {
 			if part != segments[i] {
 				return false
 			}
-		case ids.number(name) != nil:
+		case ids.field(name).CanInt():
 			n, err := strconv.ParseInt(segments[i], 10, 64)
 			if err != nil {
 				return false
 			}
-			*ids.number(name) = n
+			ids.field(name).SetInt(n)
 		default:
-			*ids.text(name) = segments[i]
+			ids.field(name).SetString(segments[i])
 		}
 	}
 	return true

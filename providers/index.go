@@ -34,7 +34,7 @@ type Indexer interface {
 
 // Heading is what lists and filters know a run by.
 type Heading struct {
-	// FormerURL is set if an earlier hlx could have given the run another address.
+	// URL is as Run.Address gives it. FormerURL is set if an earlier hlx could have given the run another address.
 	URL, FormerURL   string
 	Pipeline, Branch string
 	// Aliases are further names of the pipeline, such as its id or its file.

@@ -23,7 +23,7 @@ func (x plainIndex) Describe(ctx context.Context, record Ref) (Heading, error) {
 		return Heading{URL: string(record.Key())}, err
 	}
 	run := reader.Run()
-	return Heading{URL: run.URL, Pipeline: run.Pipeline, Branch: run.Branch, Result: run.Result(), Queued: run.Queued.Time}, nil
+	return Heading{URL: run.Address(), Pipeline: run.Pipeline, Branch: run.Branch, Result: run.Result(), Queued: run.Queued.Time}, nil
 }
 
 func (x plainIndex) Logs(ctx context.Context, run Holding, _ func(error) error) (map[Key]LogName, error) {

@@ -73,3 +73,6 @@ func OfPullRequest(run Run, number string, isSure bool) Located {
 	}
 	return Located{Key: run.Key, Caveat: fmt.Sprintf(which, number, run.Commit)}
 }
+
+// IsQuery reports whether a key is a part of a search for runs or pipelines.
+func (s Set) IsQuery(key Key) bool { return s.Resolve(key).Class.Is(RoleRunList | RoleLookup) }

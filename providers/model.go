@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
@@ -35,7 +36,7 @@ type State struct {
 type Run struct {
 	// Key is that of its record, as it was asked for. ID and PipelineID are the same however it is asked for.
 	Key, ID, PipelineID Key
-	// Number is the provider's name for the run among those of its pipeline.
+	// Number is the provider's name for the run among those of its pipeline. URL is empty if it has no page.
 	Number, Pipeline, URL string
 	// TargetBranch is where a pull request would merge, spelled as Branch is.
 	Branch, TargetBranch, Commit string
@@ -46,6 +47,9 @@ type Run struct {
 	// More lists what ran.
 	More *Call
 }
+
+// Address is the run's page or, without one, its name.
+func (r Run) Address() string { return cmp.Or(r.URL, r.Number) }
 
 // IsFailure reports whether a step with an outcome failed the run. One that was allowed to fail did so only if nothing
 // else kept the run from passing.
@@ -146,8 +150,9 @@ type Suite struct {
 	Failed     []Test
 	MoreFailed int
 	Archive    *Archive
-	// Rows is set only by Tested.AllSuites.
-	Rows *Rows
+	// Rows and Superseded, which marks a suite that a retry made again, are set only by Tested.AllSuites.
+	Rows       *Rows
+	Superseded bool
 	// Job is the job that made it. If that is not known, Attempt is that of the run and Suspects are the failed jobs
 	// that could have.
 	Job      string

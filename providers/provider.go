@@ -23,6 +23,8 @@ type Provider interface {
 type Spec struct {
 	// Name starts the keys of its runs, and Noun is its word for one, such as "build".
 	Name, Noun string
+	// Forms says how a user names one of its runs.
+	Forms string
 	// Classes lists its resources, with those of any further service that its runs use.
 	Classes []*Class
 	// Record is the class whose key names a run.
@@ -108,16 +110,18 @@ func (s Set) Locate(ctx context.Context, in Evidence, ask Locator) (Located, err
 	case isBlank:
 		return Located{}, errors.New("give run, as a URL or an id; or repo, as owner/name, for its latest failed run on GitHub")
 	}
-	var unclaimed NotMine
+	var hint error
+	var forms []string
 	for _, provider := range s {
 		located, err := provider.Locate(ctx, in, ask)
 		refusal, isNotMine := errors.AsType[NotMine](err)
 		if !isNotMine {
 			return located, err
 		}
-		unclaimed.Hint = cmp.Or(unclaimed.Hint, refusal.Hint)
+		hint, forms = cmp.Or(hint, refusal.Hint), append(forms, provider.Spec().Forms)
 	}
-	return Located{}, unclaimed
+	// The text is not repeated, since a URL may hold a token.
+	return Located{}, NotMine{cmp.Or(hint, errors.New("that names no run that hlx knows. Give one of: "+strings.Join(forms, "; ")))}
 }
 
 // Open reads a run's record through its provider.
@@ -127,4 +131,24 @@ func (s Set) Open(ctx context.Context, in Evidence, run Key) (RunReader, error) 
 		return nil, err
 	}
 	return provider.Open(ctx, in, run)
+}
+
+// Resolve finds the class of a key. It returns the zero Ref for one that no provider has.
+func (s Set) Resolve(key Key) Ref {
+	provider, err := s.Of(key)
+	if err != nil {
+		return Ref{}
+	}
+	ref, _ := Resolve(provider.Spec().Classes, key)
+	return ref
+}
+
+// Find returns the provider that is a T, or the zero T.
+func Find[T any](s Set) (found T) {
+	for _, provider := range s {
+		if found, ok := provider.(T); ok {
+			return found
+		}
+	}
+	return found
 }

@@ -1,5 +1,10 @@
 package providers
 
+import (
+	"reflect"
+	"strings"
+)
+
 // Resource holds the identifiers of one resource. Which are set depends on its Class.
 type Resource struct {
 	Org          string `json:"org,omitempty"`
@@ -39,74 +44,23 @@ type Resource struct {
 	Recovery *Recovery `json:"recovery,omitempty"`
 }
 
-// text returns the string field that a pattern names, or nil.
-func (r *Resource) text(name string) *string {
-	switch name {
-	case "org":
-		return &r.Org
-	case "project":
-		return &r.Project
-	case "timelineId":
-		return &r.TimelineID
-	case "outcomes":
-		return &r.Outcomes
-	case "memberPath":
-		return &r.MemberPath
-	case "jobId":
-		return &r.JobID
-	case "workItem":
-		return &r.WorkItem
-	case "fileName":
-		return &r.FileName
-	case "owner":
-		return &r.RepoOwner
-	case "repo":
-		return &r.Repo
-	case "path":
-		return &r.Path
-	case "namespace":
-		return &r.Namespace
-	case "objectType":
-		return &r.ObjectType
-	case "name":
-		return &r.Name
-	case "container":
-		return &r.Container
-	case "program":
-		return &r.Program
-	case "action":
-		return &r.Action
-	case "query":
-		return &r.Query
+// fieldIndex has the place of each of Resource's fields, by its name in JSON.
+var fieldIndex = func() map[string]int {
+	places := map[string]int{}
+	for i, field := range reflect.VisibleFields(reflect.TypeFor[Resource]()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		places[name] = i
 	}
-	return nil
-}
+	return places
+}()
 
-// number returns the numeric field that a pattern names, or nil.
-func (r *Resource) number(name string) *int64 {
-	switch name {
-	case "buildId":
-		return &r.BuildID
-	case "logId":
-		return &r.LogID
-	case "runId":
-		return &r.RunID
-	case "resultId":
-		return &r.ResultID
-	case "subResultId":
-		return &r.SubResultID
-	case "artifactId":
-		return &r.ArtifactID
-	case "attachmentId":
-		return &r.AttachmentID
-	case "attempt":
-		return &r.Attempt
-	case "job":
-		return &r.Job
-	case "page":
-		return &r.Page
+// field returns the text or number that a pattern names.
+func (r *Resource) field(name string) reflect.Value {
+	place, known := fieldIndex[name]
+	if !known {
+		panic("a key's pattern has {" + name + "}, which is no field of Resource")
 	}
-	return nil
+	return reflect.ValueOf(r).Elem().Field(place)
 }
 
 // ignoresCase reports whether providers treat the named identifier alike in any letter case.

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -25,4 +26,13 @@ type Result struct {
 	Outcome Outcome
 	// Took is 0 if it is not known.
 	Took time.Duration
+}
+
+// SuitesOf makes a suite of each archive. They come oldest first, and only a retry uploads a name again.
+func SuitesOf(archives []Archive) (suites []Suite) {
+	for i, archive := range archives {
+		again := slices.ContainsFunc(archives[i+1:], func(later Archive) bool { return later.Name == archive.Name })
+		suites = append(suites, Suite{Name: archive.Name, Archive: &archive, Superseded: again})
+	}
+	return suites
 }

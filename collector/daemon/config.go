@@ -18,7 +18,7 @@ import (
 	"github.com/hlx/hlx/internal/config/allowlist"
 	"github.com/hlx/hlx/internal/config/yamlfile"
 	"github.com/hlx/hlx/internal/storage/oci"
-	"github.com/hlx/hlx/providers/all"
+	"github.com/hlx/hlx/providers"
 )
 
 const (
@@ -63,7 +63,7 @@ type Retention struct {
 }
 
 // Load reads a config file. Its error has a line for each thing that is wrong.
-func Load(path string) (Config, error) {
+func Load(path string, known providers.Set) (Config, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return Config{}, err
@@ -73,15 +73,15 @@ func Load(path string) (Config, error) {
 		return Config{}, fmt.Errorf("read the config: %w", err)
 	}
 	defer file.Close()
-	return parseConfig(path, dir, file)
+	return parseConfig(path, dir, file, known)
 }
 
-func parseConfig(name, dir string, content io.Reader) (Config, error) {
+func parseConfig(name, dir string, content io.Reader, known providers.Set) (Config, error) {
 	root, err := yamlfile.Parse(content)
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", name, err)
 	}
-	r, config := &reader{dir: dir, providers: all.At(all.Sites{}), problems: map[problem]bool{}}, Config{LogFormat: "text"}
+	r, config := &reader{dir: dir, providers: known, problems: map[problem]bool{}}, Config{LogFormat: "text"}
 	lists := allowlist.Schema(r.providers.Allowlists())
 	fields := []field{
 		{"listen", scalar(&config.Listen, ParseListen)},

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo/collect"
 )
 
@@ -38,7 +39,7 @@ jobs:
 var configDir = filepath.FromSlash("/etc/hlx")
 
 func parse(content string) (Config, error) {
-	return parseConfig("hlx.yaml", configDir, strings.NewReader(content))
+	return parseConfig("hlx.yaml", configDir, strings.NewReader(content), all.At(all.Sites{}))
 }
 
 func TestConfigIsRead(t *testing.T) {

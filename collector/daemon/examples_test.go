@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/hlx/hlx/providers/all"
 )
 
 func TestExampleConfigIsValid(t *testing.T) {
 	t.Parallel()
-	_, err := Load("../../deploy/hlx.yaml")
+	_, err := Load("../../deploy/hlx.yaml", all.At(all.Sites{}))
 	must(t, err)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/manifest"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/collect"
 	"github.com/hlx/hlx/snapshot"
@@ -40,7 +41,8 @@ func newWorld(t *testing.T, builds ...simci.Spec) *world {
 	must(t, err)
 	t.Cleanup(sim.Close)
 	config, err := parseConfig("test", t.TempDir(), strings.NewReader(
-		`jobs: [{name: ci, schedule: "@hourly", export: out, query: {definitionName: ci, last: 24h}, policy: {retryCount: 1}}]`))
+		`jobs: [{name: ci, schedule: "@hourly", export: out, query: {definitionName: ci, last: 24h}, policy: {retryCount: 1}}]`),
+		all.At(all.Sites{}))
 	must(t, err)
 	w := &world{t: t, sim: sim, job: config.Jobs[0], cache: t.TempDir(), token: worldToken}
 	for _, spec := range builds {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hlx/hlx/internal/cli/toolflags"
 	"github.com/hlx/hlx/internal/text"
-	"github.com/hlx/hlx/internal/tools"
 )
 
 var looksLikeFlag = text.LazyRegexp(`^--?[A-Za-z][\w-]*(=|$)`)
@@ -106,7 +105,7 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	for _, flag := range c.Command.Flags {
 		known = append(known, "--"+flag.Names()[0])
 	}
-	return fmt.Errorf("%s has no flag --%.60s.%s See %s --help", c.Command.HelpName, name, tools.Suggest("--"+name, known), c.Command.HelpName)
+	return fmt.Errorf("%s has no flag --%.60s.%s See %s --help", c.Command.HelpName, name, text.Suggest("--"+name, known), c.Command.HelpName)
 }
 
 func unknownCommand(c *cli.Context, commands []*cli.Command) error {
@@ -115,7 +114,7 @@ func unknownCommand(c *cli.Context, commands []*cli.Command) error {
 		known = append(known, command.Name)
 	}
 	given := c.Args().First()
-	return fmt.Errorf("%s has no command %.60q.%s See %s --help", c.Command.HelpName, given, tools.Suggest(given, known), c.Command.HelpName)
+	return fmt.Errorf("%s has no command %.60q.%s See %s --help", c.Command.HelpName, given, text.Suggest(given, known), c.Command.HelpName)
 }
 
 func plainSwitch(name, usage string) cli.Flag {

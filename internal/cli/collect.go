@@ -11,15 +11,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/collector"
+	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/all"
 )
 
 func collectCommand() *cli.Command {
 	command := &cli.Command{Name: "collect", Usage: "gather evidence into the cache, with a manifest, and export it"}
-	known := all.At(all.Sites{})
+	known := online.Known()
 	slices.SortFunc(known, func(a, b providers.Provider) int { return cmp.Compare(a.Spec().Name, b.Spec().Name) })
 	for _, provider := range known {
 		spec, how := provider.Spec(), providers.CollectionOf(provider)
@@ -81,13 +81,13 @@ func runCollection(c *cli.Context, collect collectFunc, show func(*manifest.Mani
 
 func titleOf(source *manifest.Source) string {
 	if source.BuildID == 0 {
-		return cmp.Or(source.BuildURL, placeOf(source))
+		return cmp.Or(source.BuildURL, source.DefinitionName, source.Provider)
 	}
 	return fmt.Sprintf("Build %d of %s", source.BuildID, placeOf(source))
 }
 
 func placeOf(source *manifest.Source) string {
-	return cmp.Or(source.Repo, strings.Trim(source.Org+"/"+source.Project, "/"), source.Provider)
+	return cmp.Or(source.Repo, strings.Trim(source.Org+"/"+source.Project, "/"))
 }
 
 func printCollection(w io.Writer, m *manifest.Manifest) {

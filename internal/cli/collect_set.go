@@ -114,10 +114,14 @@ func summarizeSet(m *manifest.Manifest) setSummary {
 }
 
 func printSet(w io.Writer, m *manifest.Manifest) {
+	title := "Runs"
+	if place := placeOf(m.Source); place != "" {
+		title = "Builds of " + place
+	}
 	if total := m.Source.Discovery.Total; total != nil {
-		printf(w, "Builds of %s: %d collected of %d that match", placeOf(m.Source), len(m.Builds), *total)
+		printf(w, "%s: %d collected of %d that match", title, len(m.Builds), *total)
 	} else {
-		printf(w, "Builds of %s: %d collected; how many match is not known", placeOf(m.Source), len(m.Builds))
+		printf(w, "%s: %d collected; how many match is not known", title, len(m.Builds))
 	}
 	printCollection(w, m)
 }

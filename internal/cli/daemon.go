@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/collector/daemon"
+	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
 )
@@ -41,10 +42,10 @@ func configFlag() cli.Flag {
 func loadConfig(c *cli.Context) (daemon.Config, error) {
 	for _, level := range c.Lineage() {
 		if level.Command != nil && level.IsSet("config") {
-			return daemon.Load(level.String("config"))
+			return daemon.Load(level.String("config"), online.Known())
 		}
 	}
-	return daemon.Load(c.String("config"))
+	return daemon.Load(c.String("config"), online.Known())
 }
 
 func runDaemon(c *cli.Context) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/cli/completion"
 	"github.com/hlx/hlx/internal/cli/reference"
 	"github.com/hlx/hlx/internal/cli/toolflags"
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // describingCommands answer from the definitions alone.
@@ -51,7 +51,7 @@ func describe(c *cli.Context) error {
 	}
 	found := manual.Find(name)
 	if found == nil {
-		return fmt.Errorf("hlx has no command %.60q.%s See hlx describe", name, tools.Suggest(name, manual.Paths()))
+		return fmt.Errorf("hlx has no command %.60q.%s See hlx describe", name, text.Suggest(name, manual.Paths()))
 	}
 	return printText(c.App.Writer, func(s screen) {
 		for _, command := range found {

@@ -45,7 +45,7 @@ func expandRunURL(v invocation) error {
 	if !github.IsRunURL(v.Args().First()) {
 		return nil
 	}
-	link, err := v.env.GitHub.ResolveLink(v.ctx(), v.env.Evidence(), v.Args().First())
+	link, err := github.SiteIn(v.env.Providers).ResolveLink(v.ctx(), v.env.Evidence(), v.Args().First())
 	if err != nil {
 		return err
 	}

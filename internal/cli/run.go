@@ -106,6 +106,9 @@ func printRuns(s screen, out citools.RunsOutput) {
 }
 
 func printRunRow(s screen, run citools.RunRow) {
+	if run.Number == run.Pipeline {
+		run.Number = ""
+	}
 	about := strings.Fields(fmt.Sprintf("%s %s %s %.7s", run.Pipeline, run.Number, run.Branch, run.Commit))
 	s.line("%s: %s", bold(cmp.Or(strings.Join(about, " "), run.Run)), outcome(run.Result))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/collector/daemon"
+	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
@@ -59,7 +60,7 @@ func serve(c *cli.Context) error {
 	if path := c.String("daemon-config"); path != "" {
 		// Read for each page, since the daemon can reload it.
 		options.Jobs = func() (daemon.Status, error) {
-			config, err := daemon.Load(path)
+			config, err := daemon.Load(path, online.Known())
 			return daemon.ReadStatus(config.Jobs, time.Now()), err
 		}
 		if _, err := options.Jobs(); err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/hlx/hlx/internal/ci/snapdiff"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/text"
-	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -43,7 +42,7 @@ func diffSnapshots(c *cli.Context) error {
 	if c.Int("limit") < 0 {
 		return errors.New("--limit must be 0 or more")
 	}
-	var sides []*tools.Env
+	var sides []snapdiff.Side
 	for _, path := range c.Args().Slice() {
 		s := settings.Read(os.Getenv)
 		s.Snapshot = path
@@ -55,7 +54,7 @@ func diffSnapshots(c *cli.Context) error {
 		if err := requireWhole(c.Context, opened); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		sides = append(sides, env)
+		sides = append(sides, snapdiff.Side{Overview: env.Snapshot, Options: env.Triage(c.Context), Refusal: env.AllowFileSearch()})
 	}
 	diff, err := snapdiff.Compare(c.Context, sides[0], sides[1])
 	if err == nil {

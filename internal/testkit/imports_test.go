@@ -42,21 +42,25 @@ var importRules = []importRule{
 	{why: "text and plumbing know nothing of hlx", from: `/internal/(text.*|storage/(fileio|recent))|/internal/testkit/simci`, never: `/.*`},
 	{
 		why:  "a provider's readers do no I/O of their own, and know no other provider",
-		from: `/providers/(azdo|helix|github|folder)|/internal/gitops/evidence`, never: `net/http|os|/.*`, except: `/providers|/providers/helix|/internal/(text(/logtext)?|storage/recent)`,
+		from: `/providers/(azdo|helix|github|folder)|/internal/gitops/evidence`, never: `net/http|os|/.*`,
+		except: `/providers|/providers/helix|/manifest|/internal/(text(/logtext)?|storage/recent)`,
 	},
 	{why: "stored formats need only the vocabulary", from: `/manifest|/internal/storage/store`, never: `/.*`, except: `/providers|/internal/(text/logtext|storage/fileio)`},
 	{why: "a snapshot stands alone", from: `/snapshot`, never: `/.*`, except: `/providers|/manifest|/internal/(storage/(store|fileio|recent)|text(/logtext)?)`},
 	{why: "the collector and the cache are given their origins", from: `/collector.*|/internal/storage/cache`, never: `/providers/live.*|` + toolPackage},
 	{
 		why:  "what is common to providers names none",
-		from: `/internal/(ci|config|gitops|server|storage|text)(/.*)?|/collector/daemon`, exempt: `/internal/ci/tools/triagetools`, never: oneProvider,
+		from: `/.*`, exempt: `/providers/.*|/internal/(testkit/.*|cli|app/(demo|dotnetimport|toolsets))`,
+		// The guide is pages about .NET's repositories, which the MCP server offers as resources.
+		never: oneProvider, except: `/providers/helix/guide`,
 	},
+	{why: "only the wiring knows which providers there are", from: `/.*`, exempt: `/internal/(app|testkit)/.*`, never: `/providers/all`},
 	{why: "CI does not know deployments", from: `/internal/ci/.*`, never: `/internal/gitops/.*`, indirectly: true},
 	{
 		why:  "deployments do not know CI, but for the history that holds their issues too",
 		from: `/internal/gitops/.*`, never: `/internal/ci/.*`, except: `/internal/ci/history`,
 	},
-	{why: "analysis does not know the tools", from: `/internal/(ci|gitops)/[a-z]+`, exempt: `/internal/ci/snapdiff`, never: toolPackage},
+	{why: "analysis does not know the tools", from: `/internal/(ci|gitops)/[a-z]+|/internal/config/.*`, never: toolPackage},
 	{why: "testkit is for tests", from: `/.*`, exempt: `/internal/testkit/.*|/internal/gitops/kube/kubetest|/internal/app/demo`, never: `/internal/testkit/.*`},
 	{why: "cmd/hlx is main alone", from: `/cmd/hlx`, never: `/.*`, except: `/internal/cli`},
 }

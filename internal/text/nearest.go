@@ -39,3 +39,12 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Suggest returns " Did you mean: name?" for the candidate nearest to given, or "" if none is near.
+func Suggest(given string, candidates []string) string {
+	const maxEdits = 6
+	if near := Nearest(given, candidates, maxEdits); near != "" {
+		return " Did you mean: " + near + "?"
+	}
+	return ""
+}

@@ -87,7 +87,7 @@ func (t Tool) checkNames(args Args) error {
 	}
 	for _, given := range slices.Sorted(maps.Keys(args)) {
 		if t.Param(given) == nil {
-			complaints = append(complaints, fmt.Sprintf("Unknown parameter '%.80s' for tool '%s'.%s", printable(given), t.Name, Suggest(given, valid)))
+			complaints = append(complaints, fmt.Sprintf("Unknown parameter '%.80s' for tool '%s'.%s", printable(given), t.Name, text.Suggest(given, valid)))
 		}
 	}
 	switch {
@@ -98,15 +98,6 @@ func (t Tool) checkNames(args Args) error {
 	default:
 		return fmt.Errorf("%s Valid parameters: %s", strings.Join(complaints, " "), strings.Join(valid, ", "))
 	}
-}
-
-// Suggest returns " Did you mean: name?" for the candidate nearest to given, or "" if none is near.
-func Suggest(given string, candidates []string) string {
-	const maxEdits = 6
-	if near := text.Nearest(given, candidates, maxEdits); near != "" {
-		return " Did you mean: " + near + "?"
-	}
-	return ""
 }
 
 // Param returns the parameter with a name or alias, in any letter case, or nil.

@@ -10,7 +10,7 @@ import (
 )
 
 type sample struct {
-	tools.BuildParam
+	BuildParam
 	Top   int      `json:"top" default:"20" min:"1" max:"99"`
 	Tail  *int64   `json:"tail" default:"500"`
 	State string   `json:"state" default:"all" enum:"all,inProgress" also:"running=inProgress"`
@@ -53,7 +53,7 @@ func TestBindAcceptsLooseArguments(t *testing.T) {
 		`{"buildId":7,"ids":"a, b,"}`:                                     func(s *sample) { s.IDs = []string{"a", "b"} },
 		`{"buildId":7,"ids":" [\"a\"]"}`:                                  func(s *sample) { s.IDs = []string{"a"} },
 	} {
-		want := sample{BuildParam: tools.BuildParam{BuildIDOrURL: "7"}, Top: 20, Tail: new(int64(500)), State: "all", Text: "error", Deep: true}
+		want := sample{BuildParam: BuildParam{BuildIDOrURL: "7"}, Top: 20, Tail: new(int64(500)), State: "all", Text: "error", Deep: true}
 		change(&want)
 		got, err := bind(t, object)
 		if err != nil || !reflect.DeepEqual(got, want) {
@@ -99,4 +99,9 @@ func TestSchemaKeepsOrderAndSingleTypes(t *testing.T) {
 	if got := string(echo.InputSchema()); got != want {
 		t.Errorf("got %s", got)
 	}
+}
+
+// BuildParam is a parameter with aliases, as the tools embed it.
+type BuildParam struct {
+	BuildIDOrURL string `json:"buildIdOrUrl" required:"true" alias:"build_id,buildId,buildUrl" doc:"Build id or URL"`
 }

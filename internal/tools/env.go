@@ -12,8 +12,6 @@ import (
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/azdo"
-	"github.com/hlx/hlx/providers/github"
 )
 
 // Env is all that a tool can reach. It looks the same live and in replay.
@@ -31,12 +29,8 @@ type Env struct {
 	History  History
 	// KnownIssues is read at each triage, so that a running server sees an edited rule.
 	KnownIssues knownissues.Path
-	// Site reads build ids and URLs.
-	Site azdo.Site
-	// GitHub reads and writes the URLs of runs.
-	GitHub github.Site
-	// HelixURL is the service's address for links in answers, or empty for the public one.
-	HelixURL string
+	// Endpoints are the base URLs of the services, by name. That of a hosted service may be empty.
+	Endpoints map[string]string
 	// Checkout describes the deployment evidence in Source.
 	Checkout Checkout
 	// Offered names the tools that this process offers.
@@ -107,12 +101,6 @@ type AuthStatus struct {
 	Warnings  []string
 }
 
-// Build returns a reader for a build id or URL.
-func (e *Env) Build(idOrURL string) (azdo.Reader, error) {
-	build, err := e.Site.ParseBuild(idOrURL)
-	return azdo.Reader{Source: e.Source, BuildRef: build, KeepTimelines: true}, err
-}
-
 // Publications returns what is published in the caller's partition.
 func (e *Env) Publications() *published.Store { return e.Published.Within(e.Caller.Partition) }
 
@@ -122,12 +110,4 @@ func (e *Env) AllowFileSearch() error {
 		return errors.New("file content search is disabled by HLX_DISABLE_FILE_SEARCH; unset it to search or parse files")
 	}
 	return nil
-}
-
-// LinkBase returns a provider's base URL for links in answers. It is empty where they name the hosted service.
-func LinkBase(baseURL string) string {
-	if providers.StandsInForHosted(baseURL) {
-		return ""
-	}
-	return baseURL
 }

@@ -54,10 +54,17 @@ func (e *Env) OpenRun(ctx context.Context, run providers.Key) (providers.RunRead
 
 // Diagnose says why a run failed. rules may be nil.
 func (e *Env) Diagnose(ctx context.Context, run providers.Key, rules *knownissues.Set) (triage.Diagnosis, error) {
-	return triage.Diagnose(ctx, run, triage.Options{
-		Providers: e.Providers, Evidence: e.Evidence(), Scrubber: e.Scrubber(), Rules: rules,
+	options := e.Triage(ctx)
+	options.Rules = rules
+	return triage.Diagnose(ctx, run, options)
+}
+
+// Triage returns the options with which a run is diagnosed, without rules.
+func (e *Env) Triage(ctx context.Context) triage.Options {
+	return triage.Options{
+		Providers: e.Providers, Evidence: e.Evidence(), Scrubber: e.Scrubber(),
 		Progress: func(done, total int64) { Progress(ctx, done, total, "reading the evidence of what failed") },
-	})
+	}
 }
 
 // RememberHeld diagnoses the runs of the snapshot and records them. One whose record it lacks is passed over.

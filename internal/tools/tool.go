@@ -139,11 +139,6 @@ func (t Tool) Call(ctx context.Context, env *Env, args Args) (any, error) {
 	return result, err
 }
 
-// BuildParam is the parameter of every tool that takes a build.
-type BuildParam struct {
-	BuildIDOrURL string `json:"buildIdOrUrl" required:"true" alias:"build_id,buildId,buildUrl" doc:"Build id or URL"`
-}
-
 type progressKey struct{}
 
 // ProgressFunc receives a tool's progress. total is 0 when unknown.

@@ -84,7 +84,7 @@ func (s Site) OrgURL(org string) string {
 
 // ParseBuild reads a build id or URL as people paste them.
 func (s Site) ParseBuild(text string) (BuildRef, error) {
-	text = strings.Trim(text, " \t\r\n\u00a0\ufeff<>\"'`")
+	text = providers.Unpasted(text)
 	if id, ok := parseID(strings.TrimPrefix(text, "#")); ok {
 		return BuildRef{Project: cmp.Or(s.Default, DefaultProject()), ID: id}, nil
 	}
@@ -126,11 +126,8 @@ func parseID(text string) (int64, bool) {
 
 // parseURL returns the build, or the reason that text names none.
 func (s Site) parseURL(text string) (BuildRef, string) {
-	if !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	address, err := url.Parse(strings.ReplaceAll(text, "&amp;", "&"))
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Path == "" {
+	address := providers.PastedURL(strings.ReplaceAll(text, "&amp;", "&"))
+	if address == nil || address.Path == "" {
 		return BuildRef{}, "it is neither"
 	}
 	path, known := s.pathFromOrg(address)
@@ -151,6 +148,11 @@ func (s Site) parseURL(text string) (BuildRef, string) {
 	return BuildRef{Project: Project{Org: path[0], Name: path[1]}, ID: id}, ""
 }
 
+func (s Site) isOnSite(text string) bool {
+	_, known := s.pathFromOrg(providers.PastedURL(text))
+	return known
+}
+
 func (s Site) isBareHostOf(address *url.URL) bool {
 	base, err := url.Parse(s.BaseURL)
 	return err == nil && strings.EqualFold(base.Host, address.Host) && len(splitPath(base.Path)) == 0
@@ -158,6 +160,9 @@ func (s Site) isBareHostOf(address *url.URL) bool {
 
 // pathFromOrg returns the address's segments, starting with the organisation wherever the address keeps it.
 func (s Site) pathFromOrg(address *url.URL) ([]string, bool) {
+	if address == nil {
+		return nil, false
+	}
 	path := splitPath(address.Path)
 	host := strings.ToLower(address.Hostname())
 	if org, legacy := strings.CutSuffix(host, ".visualstudio.com"); legacy && !strings.Contains(org, ".") {

@@ -23,7 +23,7 @@ func HeldSets(ctx context.Context, source providers.Source, catalog providers.Ca
 		if err != nil {
 			return nil, err
 		}
-		ref, err := providers.Resolve([]*providers.Class{ClassBuildSet}, entry.Key)
+		ref, err := ClassBuildSet.Parse(entry.Key)
 		if err != nil || entry.Failure != nil {
 			continue
 		}

@@ -29,7 +29,7 @@ const (
 
 // The resources of Azure DevOps. In attachment keys, result 0 is the run itself and sub-result 0 the result itself.
 var (
-	ClassBuild           = class(buildKey, "get_build", "", brief, recheck).As(providers.RoleRun)
+	ClassBuild           = providers.NewClass(buildKey, "get_build", "", brief, recheck).As(providers.RoleRun)
 	ClassTimeline        = ofBuild("/timeline", "get_timeline", 0, long).As(providers.RoleJobList)
 	ClassEarlierTimeline = ofBuild("/timelines/{timelineId}", "get_timeline", brief, long).As(providers.RoleJobList)
 	ClassLogList         = ofBuild("/logs", "list_build_logs", brief, long)
@@ -37,23 +37,23 @@ var (
 	ClassChanges         = ofBuild("/changes/pages/{page}", "list_build_changes", long, long).As(providers.RoleLeaf)
 	ClassArtifacts       = ofBuild("/artifacts", "list_artifacts", brief, long)
 	ClassTestRuns        = ofBuild("/testruns/pages/{page}", "list_test_runs", brief, hour).As(providers.RoleOutlives)
-	ClassTestResults     = ofBuild("/testruns/{runId}/outcomes/{outcomes}/pages/{page}", "list_test_results", brief, hour)
+	ClassTestResults     = ofBuild("/testruns/{runId}/outcomes/{outcomes}/pages/{page}", "list_test_results", brief, hour).Within(ofAllOutcomes)
 	ClassTestResult      = ofBuild("/testruns/{runId}/results/{resultId}", "get_test_result", brief, hour)
-	ClassAttachments     = class(attachmentsOf, "list_test_attachments", "", brief, hour)
+	ClassAttachments     = providers.NewClass(attachmentsOf, "list_test_attachments", "", brief, hour)
 
 	ClassArtifact          = download(artifactKey+"/content", "download_bytes", buildKey).As(providers.RoleFile)
-	ClassArtifactCatalog   = download(artifactKey+"/members", "catalog_azdo_members", buildKey)
-	ClassArtifactMember    = download(artifactKey+"/members/{memberPath}", "download_member", buildKey).As(providers.RoleLeaf)
+	ClassArtifactCatalog   = download(artifactKey+"/members", "catalog_azdo_members", buildKey).Within(archiveOf)
+	ClassArtifactMember    = download(artifactKey+"/members/{memberPath}", "download_member", buildKey).As(providers.RoleLeaf).Within(archiveOf)
 	ClassAttachment        = download(attachmentKey+"/content", "download_bytes", "").As(providers.RoleFile)
-	ClassAttachmentCatalog = download(attachmentKey+"/members", "catalog_azdo_members", "")
-	ClassAttachmentMember  = download(attachmentKey+"/members/{memberPath}", "download_member", "").As(providers.RoleLeaf)
+	ClassAttachmentCatalog = download(attachmentKey+"/members", "catalog_azdo_members", "").Within(archiveOf)
+	ClassAttachmentMember  = download(attachmentKey+"/members/{memberPath}", "download_member", "").As(providers.RoleLeaf).Within(archiveOf)
 )
 
 // The resources of build queries. A list's query is its filter as the provider is sent it, and a set's is a hash.
 var (
-	ClassDefinitions = ofProject("/definitions/{query}/pages/{page}", "list_definitions")
+	ClassDefinitions = ofProject("/definitions/{query}/pages/{page}", "list_definitions").As(providers.RoleLookup)
 	ClassBuildList   = ofProject("/buildlists/{query}/pages/{page}", "list_builds").As(providers.RoleRunList)
-	ClassBuildSet    = ofProject("/buildsets/{query}", "list_builds")
+	ClassBuildSet    = ofProject("/buildsets/{query}", "list_builds").As(providers.RoleSet)
 )
 
 // Classes lists every resource.
@@ -68,17 +68,26 @@ func Classes() []*providers.Class {
 }
 
 func ofProject(suffix, operation string) *providers.Class {
-	return class(projectKey+suffix, operation, "", listed, listed)
+	return providers.NewClass(projectKey+suffix, operation, "", listed, listed)
 }
 
 func ofBuild(suffix, operation string, running, finished time.Duration) *providers.Class {
-	return class(buildKey+suffix, operation, buildKey, running, finished)
+	return providers.NewClass(buildKey+suffix, operation, buildKey, running, finished)
 }
 
 func download(pattern, operation, owner string) *providers.Class {
-	return class(pattern, operation, owner, hour, stored)
+	return providers.NewClass(pattern, operation, owner, hour, stored)
 }
 
-func class(pattern, operation, owner string, running, finished time.Duration) *providers.Class {
-	return &providers.Class{Pattern: pattern, Operation: operation, Owner: owner, Running: running, Finished: finished}
+// archiveOf names the archive that a catalogue or member belongs to.
+func archiveOf(part providers.Ref) providers.Ref {
+	if part.BuildID != 0 {
+		return ClassArtifact.Of(part.Resource)
+	}
+	return ClassAttachment.Of(part.Resource)
+}
+
+func ofAllOutcomes(results providers.Ref) providers.Ref {
+	results.Outcomes = AllOutcomes().String()
+	return results
 }

@@ -44,7 +44,7 @@ func heldTimelines(run providers.Holding) (ids []string) {
 		ids = []string{""}
 	}
 	for _, entry := range run.Below(build + "/timelines") {
-		if ref, other := providers.Resolve([]*providers.Class{ClassEarlierTimeline}, entry.Key); other == nil {
+		if ref, other := ClassEarlierTimeline.Parse(entry.Key); other == nil {
 			ids = append(ids, ref.TimelineID)
 		}
 	}

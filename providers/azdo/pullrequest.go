@@ -3,7 +3,6 @@ package azdo
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -12,14 +11,7 @@ import (
 
 // projectIn reads the project of an address on the site, and the segments that follow it.
 func (s Site) projectIn(text string) (project Project, rest []string, ok bool) {
-	if text = strings.Trim(text, " <>\"'`"); !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	address, err := url.Parse(text)
-	if err != nil {
-		return project, nil, false
-	}
-	path, known := s.pathFromOrg(address)
+	path, known := s.pathFromOrg(providers.PastedURL(text))
 	if known && len(path) > 2 && path[1] == "_git" {
 		// A repository that is named as its project may leave the project out.
 		path = slices.Insert(path, 1, path[2])
@@ -67,7 +59,7 @@ func (s Site) latestFailed(ctx context.Context, in providers.Evidence, q Query, 
 func (s Site) heldMatches(ctx context.Context, in providers.Evidence, q Query, held []providers.Key) (runs []providers.Run, _ error) {
 	project := providers.NewKey(Provider, strings.ToLower(q.Org), strings.ToLower(q.Project))
 	for _, key := range held {
-		ref, err := providers.Resolve([]*providers.Class{ClassBuild}, key)
+		ref, err := ClassBuild.Parse(key)
 		if err != nil || !key.Under(project) {
 			continue
 		}

@@ -3,7 +3,6 @@ package azdo
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
@@ -29,16 +28,12 @@ func buildFor(ctx context.Context, source providers.Source, miss providers.Miss)
 		return BuildOf(miss.Resource), miss.BuildID != 0
 	}
 	for _, key := range slices.Concat([]providers.Key{miss.Holder}, miss.Held) {
-		held, other := providers.Resolve([]*providers.Class{ClassBuild}, key)
+		held, other := ClassBuild.Parse(key)
 		if other != nil || miss.Org != "" && (miss.Org != held.Org || miss.Project != held.Project) {
 			continue
 		}
-		reader := readerOf(source, held)
-		// A key has lost the name's capitals.
-		if record, _ := reader.Build(ctx); strings.EqualFold(record.Project.Name, reader.Name) {
-			reader.Name = record.Project.Name
-		}
-		return reader.BuildRef, true
+		build, _ := readerOf(source, held).withCapitals(ctx)
+		return build, true
 	}
 	return BuildRef{}, false
 }

@@ -22,7 +22,7 @@ type runReader struct {
 }
 
 func (p provider) Open(ctx context.Context, in providers.Evidence, key providers.Key) (providers.RunReader, error) {
-	ref, err := providers.Resolve([]*providers.Class{ClassBuild}, key)
+	ref, err := ClassBuild.Parse(key)
 	if err != nil {
 		return nil, err
 	}

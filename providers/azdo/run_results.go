@@ -58,7 +58,7 @@ func (r *runReader) heldOutcomes(ctx context.Context, runID int64) (held []Outco
 		if err != nil {
 			return nil, err
 		}
-		ref, _ := providers.Resolve([]*providers.Class{ClassTestResults}, entry.Key)
+		ref, _ := ClassTestResults.Parse(entry.Key)
 		outcomes, _ := ParseOutcomes(ref.Outcomes)
 		if ref.Class != nil && ref.Page == 0 && slices.ContainsFunc(outcomes, FailureOutcomes().Has) {
 			held = append(held, outcomes)

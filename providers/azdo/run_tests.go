@@ -21,15 +21,16 @@ func (r *runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) (suites
 	}
 	for _, run := range runs {
 		rows := providers.Rows{Total: int(run.TotalTests), Passed: int(run.PassedTests), Each: r.resultsOf(run)}
-		suites = append(suites, providers.Suite{Name: run.Name, Rows: &rows})
+		suites = append(suites, providers.Suite{Name: run.Name, Rows: &rows, Superseded: slices.ContainsFunc(runs, run.isRepeatedBy)})
 	}
 	artifacts, err := r.reader.Artifacts(ctx)
-	for _, artifact := range artifacts {
+	var reports []providers.Archive
+	for _, artifact := range slices.SortedFunc(slices.Values(artifacts), func(a, b Artifact) int { return cmp.Compare(a.ID, b.ID) }) {
 		if reportArtifact.MatchString(artifact.Name) {
-			suites = append(suites, providers.Suite{Name: artifact.Name, Archive: new(r.reader.Archive(artifact))})
+			reports = append(reports, r.reader.Archive(artifact))
 		}
 	}
-	return suites, gaps.Absorb(err)
+	return append(suites, providers.SuitesOf(reports)...), gaps.Absorb(err)
 }
 
 func (r *runReader) resultsOf(run TestRun) func(context.Context, bool, func(providers.Result) bool) error {

@@ -25,6 +25,31 @@ type TestRun struct {
 	CompletedDate      providers.Time      `json:"completedDate"`
 	BuildConfiguration *BuildConfiguration `json:"buildConfiguration"`
 	RunStatistics      []RunStatistic      `json:"runStatistics"`
+	Publisher          Publisher           `json:"pipelineReference"`
+}
+
+// Publisher is the attempt at a job that published a test run. A classic pipeline's runs have none.
+type Publisher struct {
+	Stage struct {
+		Name    string `json:"stageName"`
+		Attempt int    `json:"attempt"`
+	} `json:"stageReference"`
+	Phase struct {
+		Name    string `json:"phaseName"`
+		Attempt int    `json:"attempt"`
+	} `json:"phaseReference"`
+	Job struct {
+		Name    string `json:"jobName"`
+		Attempt int    `json:"attempt"`
+	} `json:"jobReference"`
+}
+
+// isRepeatedBy reports whether a later attempt at the same job published the other run, under the same name.
+func (r TestRun) isRepeatedBy(other TestRun) bool {
+	a, b := r.Publisher, other.Publisher
+	sameJob := a.Stage.Name == b.Stage.Name && a.Phase.Name == b.Phase.Name && a.Job.Name == b.Job.Name
+	later := cmp.Or(b.Stage.Attempt-a.Stage.Attempt, b.Phase.Attempt-a.Phase.Attempt, b.Job.Attempt-a.Job.Attempt) > 0
+	return r.Name == other.Name && sameJob && later
 }
 
 // Running reports whether the run can still gain results.

@@ -10,6 +10,9 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
+// RootVariable names the folder outside which nothing is read.
+const RootVariable = "HLX_FOLDER_ROOT"
+
 // Disk is this machine's files.
 type Disk interface {
 	// List reads the folder, zip or file at a path, and returns the name under which its origin then serves it. given
@@ -17,6 +20,8 @@ type Disk interface {
 	List(ctx context.Context, path string, given About) (name string, _ Listing, _ error)
 	// RunsIn returns the paths of the folders and zips in a folder, in the order of their names.
 	RunsIn(parent string) ([]string, error)
+	// HasRoot reports whether nothing outside the folder in RootVariable is read.
+	HasRoot() bool
 }
 
 // The errors of a Disk. With ErrNoPath, the text may be something else than a path.
@@ -34,7 +39,19 @@ func New(origin providers.Origin) providers.Provider {
 type provider struct{ disk Disk }
 
 func (provider) Spec() providers.Spec {
-	return providers.Spec{Name: Provider, Noun: "folder", Classes: Classes(), Record: ClassListing}
+	return providers.Spec{
+		Name: Provider, Noun: "folder", Classes: Classes(), Record: ClassListing,
+		Forms: "the path of a folder, zip or file, or in replay its name",
+	}
+}
+
+// Scope implements providers.Scoper. No list can name a folder, whose key has no path, so the root confines them.
+func (p provider) Scope(providers.Key) (providers.Scope, error) {
+	if p.disk == nil || !p.disk.HasRoot() {
+		return providers.Scope{}, errors.New("no list can name a folder; to allow those within one, a person sets " + RootVariable +
+			" to it and restarts hlx")
+	}
+	return providers.Scope{}, nil
 }
 
 // Locate takes a path, or the name or URL of a run that is held. A number is a build's id even if a file has that
@@ -71,7 +88,7 @@ func pathHint(text string, err error) error {
 func heldRun(ctx context.Context, in providers.Evidence, ask providers.Locator) providers.Key {
 	isURL, name := strings.Contains(ask.Text, "://"), nameOf(ask.Text)
 	for _, key := range ask.Held {
-		ref, other := providers.Resolve([]*providers.Class{ClassListing}, key)
+		ref, other := ClassListing.Parse(key)
 		switch {
 		case other != nil:
 		case !isURL && ref.Name == name:

@@ -15,7 +15,7 @@ type runReader struct {
 }
 
 func (provider) Open(ctx context.Context, in providers.Evidence, key providers.Key) (providers.RunReader, error) {
-	ref, err := providers.Resolve([]*providers.Class{ClassListing}, key)
+	ref, err := ClassListing.Parse(key)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (r runReader) Run() providers.Run {
 	return providers.Run{
 		// Many folders are called logs, and one is filled anew by each run. Only the content tells them apart.
 		Key: ListingRef(r.name).Key(), ID: providers.NewKey(Provider, r.name, epoch), PipelineID: providers.NewKey(Provider, pipeline),
-		Number: r.name, Pipeline: pipeline, URL: cmp.Or(about.URL, r.name),
+		Number: r.name, Pipeline: pipeline, URL: about.URL,
 		Branch: about.Branch, TargetBranch: about.TargetBranch, Commit: about.Commit, Queued: about.Time, Epoch: epoch, State: state,
 	}
 }

@@ -26,32 +26,33 @@ const (
 
 // The resources of one run.
 var (
-	ClassRun     = class(runKey, "get_run", "", brief, recheck).As(providers.RoleRun)
-	ClassAttempt = class(runKey+"/attempts/{attempt}", "get_run_attempt", runKey, brief, long)
+	ClassRun     = providers.NewClass(runKey, "get_run", "", brief, recheck).As(providers.RoleRun)
+	ClassAttempt = providers.NewClass(runKey+"/attempts/{attempt}", "get_run_attempt", runKey, brief, long)
 	// ClassJobs lists the jobs of every attempt.
-	ClassJobs      = class(runKey+"/jobs/pages/{page}", "list_run_jobs", runKey, brief, long).As(providers.RoleJobList)
-	ClassArtifacts = class(runKey+"/artifacts/pages/{page}", "list_run_artifacts", runKey, brief, long)
+	ClassJobs      = providers.NewClass(runKey+"/jobs/pages/{page}", "list_run_jobs", runKey, brief, long).As(providers.RoleJobList)
+	ClassArtifacts = providers.NewClass(runKey+"/artifacts/pages/{page}", "list_run_artifacts", runKey, brief, long)
 )
 
 // The resources that an id alone names. A re-run gives its jobs and artifacts new ids, except on Gitea.
 var (
-	ClassJob         = class(jobKey, "get_job", "", brief, long).As(providers.RoleJob)
-	ClassJobLog      = class(jobKey+"/log", "get_job_log", jobKey, brief, stored).As(providers.RoleLog)
-	ClassAnnotations = class(jobKey+"/annotations/pages/{page}", "list_annotations", jobKey, brief, long).As(providers.RoleLeaf)
-	ClassArtifact    = class(repoKey+"/artifacts/{artifactId}/content", "download_bytes", "", time.Hour, stored).As(providers.RoleFile | providers.RoleReport)
+	ClassJob         = providers.NewClass(jobKey, "get_job", "", brief, long).As(providers.RoleJob)
+	ClassJobLog      = providers.NewClass(jobKey+"/log", "get_job_log", jobKey, brief, stored).As(providers.RoleLog)
+	ClassAnnotations = providers.NewClass(jobKey+"/annotations/pages/{page}", "list_annotations", jobKey, brief, long).As(providers.RoleLeaf)
+	ClassArtifact    = providers.NewClass(repoKey+"/artifacts/{artifactId}/content", "download_bytes", "", time.Hour, stored).
+				As(providers.RoleFile | providers.RoleReport)
 )
 
 // The resources of run queries. A list's query is its filter as the provider is sent it, and a set's is a hash.
 var (
-	ClassRunList = class(repoKey+"/runlists/{query}/pages/{page}", "list_runs", "", listed, listed).As(providers.RoleRunList)
-	ClassRunSet  = class(repoKey+"/runsets/{query}", "list_runs", "", listed, listed)
+	ClassRunList = providers.NewClass(repoKey+"/runlists/{query}/pages/{page}", "list_runs", "", listed, listed).As(providers.RoleRunList)
+	ClassRunSet  = providers.NewClass(repoKey+"/runsets/{query}", "list_runs", "", listed, listed).As(providers.RoleSet)
 )
 
 // ClassWorkflows lists a repository's workflows, whose names a run's record need not give.
-var ClassWorkflows = class(repoKey+"/workflows/pages/{page}", "list_workflows", "", recheck, recheck)
+var ClassWorkflows = providers.NewClass(repoKey+"/workflows/pages/{page}", "list_workflows", "", recheck, recheck).As(providers.RoleLookup)
 
 // ClassPull is a pull request, whose number is the query.
-var ClassPull = class(repoKey+"/pulls/{query}", "get_pull_request", "", listed, listed)
+var ClassPull = providers.NewClass(repoKey+"/pulls/{query}", "get_pull_request", "", listed, listed).As(providers.RoleLookup)
 
 // Classes lists every resource.
 func Classes() []*providers.Class {
@@ -59,10 +60,6 @@ func Classes() []*providers.Class {
 		ClassRun, ClassAttempt, ClassJobs, ClassArtifacts, ClassJob, ClassJobLog, ClassAnnotations, ClassArtifact,
 		ClassRunList, ClassRunSet, ClassWorkflows, ClassPull,
 	}
-}
-
-func class(pattern, operation, owner string, running, finished time.Duration) *providers.Class {
-	return &providers.Class{Pattern: pattern, Operation: operation, Owner: owner, Running: running, Finished: finished}
 }
 
 // Ref names the run's record, which is that of its latest attempt.

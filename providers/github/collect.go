@@ -2,7 +2,10 @@ package github
 
 import (
 	"context"
+	"slices"
+	"strings"
 
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -52,4 +55,30 @@ func epochOf(ctx context.Context, source providers.Source, record providers.Ref)
 	}
 	run, _, err := providers.Decode[Run](ctx, source, record)
 	return run.Epoch(), run.Attempt(), err
+}
+
+// Hold implements manifest.Holder. It also gives the manifest's source or member what only the run's evidence tells:
+// its page, and its workflow's name.
+func (provider) Hold(ctx context.Context, source providers.Source, record providers.Ref, baseURL string, m *manifest.Manifest) {
+	if record.Class != ClassRun {
+		return
+	}
+	ref, site := RunOf(record.Resource), Site{BaseURL: baseURL}
+	run, _ := Reader{Source: source, RunRef: ref}.Run(ctx)
+	workflows, _ := WorkflowsFor(ctx, source, ref.Repo, run)
+	m.Holdings.Runs = append(m.Holdings.Runs, manifest.HeldRun{
+		Repo: ref.Repo.String(), RunID: ref.ID, RunURL: site.PageURL(ref, run),
+		Workflow: workflows.NameOf(run), Branch: run.HeadBranch, Status: run.Status, Conclusion: run.Conclusion,
+	})
+	if m.Source == nil || !strings.EqualFold(m.Source.Repo, ref.Repo.String()) {
+		return
+	}
+	// A key has lost the name's capitals.
+	ref.Repo.Owner, ref.Repo.Name, _ = strings.Cut(m.Source.Repo, "/")
+	if m.Source.BuildID == ref.ID {
+		m.Source.BuildURL, m.Source.DefinitionName = site.PageURL(ref, run), workflows.NameOf(run)
+	}
+	if i := slices.IndexFunc(m.Builds, func(member manifest.Member) bool { return member.BuildID == ref.ID }); i >= 0 {
+		m.Builds[i].BuildURL = site.PageURL(ref, run)
+	}
 }

@@ -41,7 +41,7 @@ func eachHeld[T any](ctx context.Context, source providers.Source, catalog provi
 		if err != nil {
 			return err
 		}
-		if ref, err := providers.Resolve([]*providers.Class{class}, entry.Key); err == nil && entry.Failure == nil {
+		if ref, err := class.Parse(entry.Key); err == nil && entry.Failure == nil {
 			value, _, err := providers.Decode[T](ctx, source, ref)
 			if err != nil {
 				return err

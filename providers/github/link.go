@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/hlx/hlx/providers"
 )
 
 var (
@@ -60,7 +62,7 @@ func (s Site) PlainURL(text string) (string, bool) {
 }
 
 func (s Site) parse(text string) (parsedURL, error) {
-	text = strings.Trim(text, " \t\r\n\u00a0\ufeff<>\"'`")
+	text = providers.Unpasted(text)
 	parsed, why := s.parseURL(text)
 	if why != "" {
 		return parsedURL{}, fmt.Errorf("%.120q is not the URL of a run: %s; give a link such as %s",
@@ -70,11 +72,8 @@ func (s Site) parse(text string) (parsedURL, error) {
 }
 
 func (s Site) parseURL(text string) (parsed parsedURL, why string) {
-	if !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	address, err := url.Parse(text)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
+	address := providers.PastedURL(text)
+	if address == nil {
 		return parsed, "it is not an http or https URL"
 	}
 	route, isAPI := below(s.api(), address)

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/hlx/hlx/providers"
@@ -27,11 +26,8 @@ func (p provider) Project(ask providers.Locator) (providers.Key, error) {
 
 // repoIn reads the repository of a page on the site, and the segments that follow it.
 func (s Site) repoIn(text string) (repo Repo, rest []string, ok bool) {
-	if text = strings.Trim(text, " <>\"'`"); !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	address, err := url.Parse(text)
-	if err != nil {
+	address := providers.PastedURL(text)
+	if address == nil {
 		return repo, nil, false
 	}
 	page, isPage := below(s.web(), address)
@@ -39,7 +35,7 @@ func (s Site) repoIn(text string) (repo Repo, rest []string, ok bool) {
 	if !isPage || len(path) < 2 {
 		return repo, nil, false
 	}
-	repo, err = ParseRepo(path[0] + "/" + strings.TrimSuffix(path[1], ".git"))
+	repo, err := ParseRepo(path[0] + "/" + strings.TrimSuffix(path[1], ".git"))
 	return repo, path[2:], err == nil
 }
 

@@ -39,7 +39,7 @@ func (p provider) Recollect(ctx context.Context, in providers.Evidence, miss pro
 // newest of its repository.
 func runFor(ctx context.Context, in providers.Evidence, miss providers.Miss) RunRef {
 	run := RunOf(miss.Resource)
-	if holder, unknown := providers.Resolve([]*providers.Class{ClassRun}, miss.Holder); unknown == nil {
+	if holder, unknown := ClassRun.Parse(miss.Holder); unknown == nil {
 		return RunOf(holder.Resource)
 	}
 	if run.ID == 0 {

@@ -20,7 +20,7 @@ type runReader struct {
 }
 
 func (p provider) Open(ctx context.Context, in providers.Evidence, key providers.Key) (providers.RunReader, error) {
-	ref, err := providers.Resolve([]*providers.Class{ClassRun}, key)
+	ref, err := ClassRun.Parse(key)
 	if err != nil {
 		return nil, err
 	}

@@ -46,14 +46,15 @@ func (r *runReader) Suites(ctx context.Context, gaps *providers.Gaps) ([]provide
 }
 
 // AllSuites implements providers.Tested.
-func (r *runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) (suites []providers.Suite, _ error) {
+func (r *runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) ([]providers.Suite, error) {
 	all, err := r.reader.Artifacts(ctx)
+	var reports []providers.Archive
 	for _, artifact := range slices.SortedFunc(slices.Values(all), func(a, b Artifact) int { return cmp.Compare(a.ID, b.ID) }) {
 		if artifact.LooksLikeTestReport() {
-			suites = append(suites, providers.Suite{Name: artifact.Name, Archive: new(r.reader.Repo.Archive(artifact))})
+			reports = append(reports, r.reader.Repo.Archive(artifact))
 		}
 	}
-	return suites, gaps.Absorb(err)
+	return providers.SuitesOf(reports), gaps.Absorb(err)
 }
 
 // Archive describes an artifact's bytes. One that is listed as expired may still be held.

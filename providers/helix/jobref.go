@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/providers"
 )
 
 // maxItemNameBytes keeps a work item's key within its bound even when every byte is escaped.
@@ -26,7 +28,7 @@ type JobRef struct {
 
 // ParseJobRef reads a job's GUID, or a URL whose path has jobs/<guid>, as people paste them.
 func ParseJobRef(text string) (JobRef, error) {
-	text = strings.Trim(text, " \t\r\n\u00a0\ufeff<>\"'`")
+	text = providers.Unpasted(text)
 	if id, ok := canonicalJobID(text); ok {
 		return JobRef{JobID: id}, nil
 	}

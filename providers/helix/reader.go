@@ -1,6 +1,7 @@
 package helix
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -83,4 +84,18 @@ func BuildJobs(ctx context.Context, source providers.Source, ids providers.Resou
 	jobs, _, err := providers.Decode[[]Job](ctx, source, ClassBuildJobs.Of(ids))
 	buildID := strconv.FormatInt(ids.BuildID, 10)
 	return slices.DeleteFunc(jobs, func(job Job) bool { return job.Property("BuildId") != buildID }), err
+}
+
+// OpenPart opens the upload that a part or its job's URL names, or else the work item's console.
+func OpenPart(ctx context.Context, source providers.Source, part providers.Part) (providers.Body, error) {
+	ref, badJob := ParseJobRef(part.Job)
+	item, badItem := ref.Item(part.WorkItem)
+	if err := cmp.Or(badJob, badItem); err != nil {
+		return nil, err
+	}
+	job := Reader{Source: source, JobID: ref.JobID}
+	if name := cmp.Or(part.File, ref.FileName); name != "" {
+		return job.File(ctx, item, name)
+	}
+	return job.Console(ctx, item)
 }

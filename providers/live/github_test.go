@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/storage/cache"
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/github"
 	"github.com/hlx/hlx/providers/github/githublive"
 )
@@ -23,7 +24,8 @@ func cachedGitHub(t *testing.T, baseURL string, skew *time.Duration) providers.S
 	options := withToken
 	options.BaseURL = baseURL
 	store := succeed(cache.New(cache.Options{
-		Base: t.TempDir(), MaxBytes: 1 << 30, Now: func() time.Time { return time.Now().Add(*skew) },
+		Providers: all.At(all.Sites{}),
+		Base:      t.TempDir(), MaxBytes: 1 << 30, Now: func() time.Time { return time.Now().Add(*skew) },
 		Origins: map[string]providers.Origin{github.Provider: succeed(githublive.New(options))},
 	}))
 	t.Cleanup(func() { store.Close() })

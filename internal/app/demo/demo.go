@@ -74,7 +74,7 @@ func collect(ctx context.Context, w io.Writer, cacheDir, export string) (*manife
 		return nil, err
 	}
 	gatherer := &collector.Collector{
-		Providers: all.At(all.Sites{Azdo: azdo.Site{BaseURL: sim.AzdoURL}}), Origins: origins, CacheDir: cacheDir, Version: version.String(),
+		Providers: all.At(all.Sites{Endpoints: map[string]string{azdo.Provider: sim.AzdoURL}}), Origins: origins, CacheDir: cacheDir, Version: version.String(),
 	}
 	m, err := gatherer.Collect(ctx, azdo.Provider, build.URL(), collector.Job{Policy: collector.DefaultPolicy(), Export: export})
 	if err != nil {

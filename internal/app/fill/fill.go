@@ -63,7 +63,7 @@ func Run(ctx context.Context, c *collector.Collector, s settings.Settings, trans
 		env.Catalog = held
 		for _, q := range questions {
 			if missed := q.ask(ctx, env, held); len(missed) > 0 {
-				q.ask(ctx, env, sparing{held, fetching, slices.ContainsFunc(missed, transcript.IsQueryList)})
+				q.ask(ctx, env, sparing{env.Providers, held, fetching, slices.ContainsFunc(missed, env.Providers.IsQuery)})
 			}
 		}
 	}
@@ -118,6 +118,7 @@ func (q question) ask(ctx context.Context, env *tools.Env, source providers.Sour
 // sparing fetches nothing for which the snapshot has a stand-in. A newer copy, or the provider's refusal of one, would
 // hide what is held and so change answers.
 type sparing struct {
+	known          providers.Set
 	held, fetching providers.Source
 	// wantsLists is false for a call whose query a collected set answers.
 	wantsLists bool
@@ -126,7 +127,10 @@ type sparing struct {
 // Open implements providers.Source.
 func (s sparing) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
 	body, err := s.held.Open(ctx, key)
-	if !providers.IsKind(err, providers.NotInSnapshot) || transcript.HasStandIn(ctx, s.held, key) || !s.wantsLists && transcript.IsQueryList(key) {
+	if !providers.IsKind(err, providers.NotInSnapshot) {
+		return body, err
+	}
+	if transcript.HasStandIn(ctx, s.held, s.known.Resolve(key)) || !s.wantsLists && s.known.IsQuery(key) {
 		return body, err
 	}
 	return s.fetching.Open(ctx, key)

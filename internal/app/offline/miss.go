@@ -26,14 +26,14 @@ type source struct {
 
 func newSource(snap *snapshot.Snapshot, known providers.Set) source {
 	bare := providers.Evidence{Source: snap, Held: snap, Catalog: snap}
-	return source{snap, known, bare, known.Index(bare, providers.Outline), &shortfall.Checker{Frozen: true}}
+	return source{snap, known, bare, known.Index(bare, providers.Outline), shortfall.New(known, true)}
 }
 
 // Open implements providers.Source.
 func (s source) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
 	body, err := s.snapshot.Open(ctx, key)
 	if err == nil {
-		return shortfall.Declare(body, s.shortfallOf(ctx, body))
+		return s.shortfalls.Declare(body, s.shortfallOf(ctx, body))
 	}
 	if !providers.IsKind(err, providers.NotInSnapshot) {
 		return nil, err

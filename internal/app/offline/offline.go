@@ -2,7 +2,6 @@
 package offline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
-	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers/all"
-	"github.com/hlx/hlx/providers/azdo"
-	"github.com/hlx/hlx/providers/github"
-	"github.com/hlx/hlx/providers/helix"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -30,17 +25,15 @@ func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
 		return nil, nil, err
 	}
 	header := snap.Header()
-	partition := header.Auth[azdo.Provider].CachePartition
+	partition := header.Auth.Partition()
 	if s.Partition != "" && !strings.EqualFold(s.Partition, partition) {
 		return nil, nil, errors.Join(snap.Close(), fmt.Errorf(
 			"HLX_EVAL_AZDO_PARTITION asks for %.40q, and the snapshot holds only %.40q; unset the variable", s.Partition, partition))
 	}
-	site := siteOf(header)
+	known := all.At(all.Sites{Endpoints: header.Endpoints, Replayed: header})
 	env := &tools.Env{
-		Catalog: snap, Site: site,
-		HelixURL: tools.LinkBase(header.Endpoints[helix.Provider]),
-		Clock:    func() time.Time { return header.CollectedAt().Time }, Snapshot: new(header.Overview()),
-		GitHub:   github.Site{BaseURL: header.Endpoints[github.Provider]},
+		Source: newSource(snap, known), Catalog: snap, Providers: known, Endpoints: header.Endpoints,
+		Clock: func() time.Time { return header.CollectedAt().Time }, Snapshot: new(header.Overview()),
 		Checkout: checkoutOf(snap),
 		Auth:     noCredentials{}, NoFileSearch: s.NoFileSearch, KeepSecretShapes: !header.Redaction.SecretShapes,
 		Published:   published.Store{Dir: s.DataDir, Identity: publishedIdentity(header, snap.Dir())},
@@ -50,34 +43,8 @@ func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
 			Partition: func(context.Context) (string, error) { return partition, nil },
 		}),
 	}
-	env.Providers = all.At(all.Sites{Azdo: env.Site, GitHub: env.GitHub})
-	env.Source = newSource(snap, env.Providers)
 	env.History = history.Transient(func(ctx context.Context, h *history.History) error { return env.RememberHeld(ctx, h) })
 	return env, snap, nil
-}
-
-// siteOf makes a bare build id mean the snapshot's project, if it has only one.
-func siteOf(header manifest.Header) azdo.Site {
-	site := azdo.Site{BaseURL: header.Endpoints[azdo.Provider], ProjectNames: map[string]string{}}
-	projects := map[string]azdo.Project{}
-	if asked := header.Source; asked != nil && asked.Org != "" {
-		projects[strings.ToLower(asked.Org+"/"+asked.Project)] = azdo.Project{Org: asked.Org, Name: asked.Project}
-	}
-	for _, build := range header.Holdings.Builds {
-		name := strings.ToLower(build.Org + "/" + build.Project)
-		if !build.Filled {
-			projects[name] = cmp.Or(projects[name], azdo.Project{Org: build.Org, Name: build.Project})
-		}
-		if build.ProjectID != "" {
-			site.ProjectNames[strings.ToLower(build.ProjectID)] = build.Project
-		}
-	}
-	for _, only := range projects {
-		if len(projects) == 1 {
-			site.Default = only
-		}
-	}
-	return site
 }
 
 type noCredentials struct{}

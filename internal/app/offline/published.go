@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/hlx/hlx/manifest"
-	"github.com/hlx/hlx/providers/azdo"
-	"github.com/hlx/hlx/providers/github"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -21,6 +19,10 @@ func publishedIdentity(header manifest.Header, dir string) func(context.Context,
 		if _, absent := os.Stat(filepath.Join(parent, snapshot.LatestName)); absent == nil {
 			scope = parent
 		}
-		return fmt.Sprintf("snapshot %q %q %q", scope, header.Auth[azdo.Provider].CachePartition, header.Auth[github.Provider].CachePartition), err
+		identity := fmt.Sprintf("snapshot %q", scope)
+		for _, partition := range header.Auth.Partitions() {
+			identity += fmt.Sprintf(" %q", partition)
+		}
+		return identity, err
 	}
 }

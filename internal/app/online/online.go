@@ -19,8 +19,6 @@ import (
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/all/dial"
-	"github.com/hlx/hlx/providers/azdo"
-	"github.com/hlx/hlx/providers/github"
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
@@ -86,21 +84,14 @@ func Secrets(getenv func(string) string) (secrets []string) {
 	return secrets
 }
 
+// Known returns the providers at no site in particular, for what they say of themselves.
+func Known() providers.Set { return all.At(all.Sites{}) }
+
 // UserAgent is how requests introduce hlx.
 func (p *Providers) UserAgent() string { return "hlx/" + p.version }
 
-// Site reads the ids and URLs of builds.
-func (p *Providers) Site() azdo.Site {
-	return azdo.Site{BaseURL: p.endpoints["azdo"]}
-}
-
-// GitHubSite reads and writes the URLs of runs.
-func (p *Providers) GitHubSite() github.Site {
-	return github.Site{BaseURL: p.endpoints["github"]}
-}
-
 func (p *Providers) known() providers.Set {
-	return all.At(all.Sites{Azdo: p.Site(), GitHub: p.GitHubSite(), Origins: p.origins()})
+	return all.At(all.Sites{Endpoints: p.endpoints, Origins: p.origins()})
 }
 
 func (p *Providers) origins() map[string]providers.Origin {
@@ -115,8 +106,8 @@ func (p *Providers) origins() map[string]providers.Origin {
 func (p *Providers) Cache() (*cache.Cache, error) {
 	s := p.settings
 	return cache.New(cache.Options{
-		Permit: p.guard.Permit,
-		Base:   s.CacheDir, MaxBytes: s.CacheMaxBytes, Off: s.CacheMaxBytes == 0, Secrets: p.secrets, KeepSecretShapes: s.KeepSecretShapes,
+		Permit: p.guard.Permit, Providers: p.known(),
+		Base: s.CacheDir, MaxBytes: s.CacheMaxBytes, Off: s.CacheMaxBytes == 0, Secrets: p.secrets, KeepSecretShapes: s.KeepSecretShapes,
 		Origins: p.origins(),
 	})
 }
@@ -127,8 +118,7 @@ func (p *Providers) Env(store *cache.Cache) *tools.Env {
 	return &tools.Env{
 		Secrets: p.secrets, Source: routed{store, p.deployment}, Checkout: p.deployment.Checkout(), Catalog: store, Held: store.Held(),
 		Clock: time.Now, Auth: p, NoFileSearch: s.NoFileSearch, KeepSecretShapes: s.KeepSecretShapes,
-		Providers: p.known(),
-		Site:      p.Site(), GitHub: p.GitHubSite(), HelixURL: tools.LinkBase(p.endpoints["helix"]),
+		Providers: p.known(), Endpoints: p.endpoints,
 		Published: published.Store{Dir: s.DataDir, Identity: p.identity, Permit: p.guard.PermitKey},
 		History:   p.History(), KnownIssues: knownissues.Path(s.KnownIssues),
 		Delivery: delivery.New(delivery.Options{
@@ -138,7 +128,8 @@ func (p *Providers) Env(store *cache.Cache) *tools.Env {
 				if p.sent != nil {
 					return p.callerIdentity(ctx)
 				}
-				partition, err := store.Identify(ctx, azdo.Provider)
+				// The first release kept all evidence files under the identity of its first service.
+				partition, err := store.Identify(ctx, dial.Services()[0].Name)
 				return partition.Label, err
 			},
 		}),

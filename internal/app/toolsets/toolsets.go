@@ -12,6 +12,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
 	"github.com/hlx/hlx/internal/gitops/tools/runtimetools"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/snapshottools"
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
@@ -92,7 +93,7 @@ func (s Set) Find(name string) (tools.Tool, error) {
 	if i := slices.Index(registry().Names(), wanted); i >= 0 {
 		return tools.Tool{}, whyAbsent(registry()[i])
 	}
-	return tools.Tool{}, fmt.Errorf("there is no tool %.80q.%s The tools are %s", name, tools.Suggest(wanted, s.Names()), strings.Join(s.Names(), ", "))
+	return tools.Tool{}, fmt.Errorf("there is no tool %.80q.%s The tools are %s", name, text.Suggest(wanted, s.Names()), strings.Join(s.Names(), ", "))
 }
 
 // Names lists the tools' names.

@@ -26,12 +26,15 @@ type Run struct {
 	Pipeline    string         `json:"pipeline"`
 	Branch      string         `json:"branch"`
 	Time        providers.Time `json:"time"`
+	// NoPage says that URL is only the name by which the run is asked for, and is no link.
+	NoPage bool `json:"noPage,omitempty"`
 }
 
 // RunOf returns what history keeps of a run.
 func RunOf(run providers.Run) Run {
 	return Run{
-		Key: string(run.ID), PipelineKey: string(run.PipelineID), URL: run.URL, Pipeline: run.Pipeline, Branch: run.Branch, Time: run.Queued,
+		Key: string(run.ID), PipelineKey: string(run.PipelineID), URL: run.Address(), NoPage: run.URL == "",
+		Pipeline: run.Pipeline, Branch: run.Branch, Time: run.Queued,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/github"
 )
 
@@ -17,7 +18,7 @@ func TestAnEmptyLogOfAJobThatListsNoSteps(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := new(Checker).Check(t.Context(), source, log); (got != nil) != lacks {
+		if got := New(all.At(all.Sites{}), false).Check(t.Context(), source, log); (got != nil) != lacks {
 			t.Errorf("a job that started at %s: %v", started, got)
 		}
 	}

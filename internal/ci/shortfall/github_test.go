@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/github"
 )
 
@@ -13,7 +14,7 @@ func TestABlankLogOfAFailedJobWhoseStepsAreGone(t *testing.T) {
 		source := testenv.Source{}
 		source.Put(repo.JobRef(7), `{"id":7,"status":"completed","conclusion":"failure","steps":[],"started_at":"2026-01-02T03:04:05Z"}`)
 		source.Put(repo.JobLogRef(7), text)
-		if got := new(Checker).CheckKey(t.Context(), source, repo.JobLogRef(7).Key()); (got != nil) != lacks {
+		if got := New(all.At(all.Sites{}), false).CheckKey(t.Context(), source, repo.JobLogRef(7).Key()); (got != nil) != lacks {
 			t.Errorf("a log of %q: %v", text, got)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo"
 )
 
@@ -13,7 +14,7 @@ func TestOnlyAFrozenCheckerVouchesForALogWithoutReading(t *testing.T) {
 	source.Put(azdo.ClassLogList.Of(build.IDs()), `{"value":[{"id":1,"lineCount":1},{"id":2,"lineCount":9}]}`)
 	source.Put(build.LogRef(1), "one\n")
 	for _, frozen := range []bool{false, true} {
-		checker := Checker{Frozen: frozen}
+		checker := New(all.At(all.Sites{}), frozen)
 		if short := checker.CheckKey(t.Context(), source, build.LogRef(1).Key()); short != nil {
 			t.Fatal(short)
 		}

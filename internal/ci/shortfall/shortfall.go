@@ -9,64 +9,48 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/all"
 )
-
-// audited lists the classes that have an audit, and checked those of them whose bodies are examined.
-var audited, checked = classesOf(auditsOf(false))
-
-// auditsOf needs no site, since an audit reads only evidence.
-func auditsOf(frozen bool) (audits []providers.Audit) {
-	for _, provider := range all.At(all.Sites{}) {
-		if auditor, ok := provider.(providers.Auditor); ok {
-			audits = append(audits, auditor.Audits(frozen)...)
-		}
-	}
-	return audits
-}
-
-func classesOf(audits []providers.Audit) (audited, checked []*providers.Class) {
-	for _, audit := range audits {
-		audited = append(audited, audit.Class)
-		if audit.Check != nil {
-			checked = append(checked, audit.Class)
-		}
-	}
-	return audited, checked
-}
-
-// NeverShrinks reports whether a resource is fixed once its build or job has ended, so that the longer of two replies
-// is the better one.
-func NeverShrinks(class *providers.Class) bool {
-	return slices.Contains(audited, class)
-}
 
 // Shorter compares two copies of a resource. Lines come first, since a proxy's error text can have many bytes.
 func Shorter(a, b providers.Entry) bool {
 	return cmp.Or(cmp.Compare(a.Lines, b.Lines), cmp.Compare(a.Size, b.Size)) < 0
 }
 
-// Checker finds shortfalls. The zero value is ready, and safe for concurrent use.
+// Checker finds shortfalls. It is safe for concurrent use.
 type Checker struct {
-	// Frozen promises that every call has the same source, and that it never changes.
-	Frozen bool
-
-	once sync.Once
-	own  []providers.Audit
+	audits []providers.Audit
+	// checked are the classes whose bodies are examined.
+	checked []*providers.Class
 }
 
-func (c *Checker) audits() []providers.Audit {
-	c.once.Do(func() { c.own = auditsOf(c.Frozen) })
-	return c.own
+// New gathers the providers' audits. frozen promises that every call has the same source, and that it never changes.
+func New(known providers.Set, frozen bool) *Checker {
+	c := &Checker{}
+	for _, provider := range known {
+		if auditor, ok := provider.(providers.Auditor); ok {
+			c.audits = append(c.audits, auditor.Audits(frozen)...)
+		}
+	}
+	for _, audit := range c.audits {
+		if audit.Check != nil {
+			c.checked = append(c.checked, audit.Class)
+		}
+	}
+	return c
+}
+
+// NeverShrinks reports whether a resource is fixed once its build or job has ended, so that the longer of two replies
+// is the better one.
+func (c *Checker) NeverShrinks(class *providers.Class) bool {
+	return slices.ContainsFunc(c.audits, func(audit providers.Audit) bool { return audit.Class == class })
 }
 
 // IsKnownWhole reports, with no read, a log that has all the lines which an earlier Check found listed for it. It lets
 // a search of a snapshot pass quickly over thousands of small logs.
 func (c *Checker) IsKnownWhole(log providers.Entry) bool {
-	return slices.ContainsFunc(c.audits(), func(audit providers.Audit) bool {
+	return slices.ContainsFunc(c.audits, func(audit providers.Audit) bool {
 		return audit.IsKnownWhole != nil && audit.IsKnownWhole(log)
 	})
 }
@@ -77,8 +61,8 @@ func (c *Checker) Check(ctx context.Context, source providers.Source, body provi
 	if c.IsKnownWhole(body.Entry()) {
 		return nil
 	}
-	ref, _ := providers.Resolve(checked, body.Entry().Key)
-	for _, audit := range c.audits() {
+	ref, _ := providers.Resolve(c.checked, body.Entry().Key)
+	for _, audit := range c.audits {
 		if audit.Class == ref.Class {
 			return audit.Check(ctx, source, ref, body)
 		}
@@ -88,7 +72,7 @@ func (c *Checker) Check(ctx context.Context, source providers.Source, body provi
 
 // CheckKey is Check for a body that source holds. It returns nil for any other key.
 func (c *Checker) CheckKey(ctx context.Context, source providers.Source, key providers.Key) *providers.Error {
-	if _, unchecked := providers.Resolve(checked, key); unchecked != nil {
+	if _, unchecked := providers.Resolve(c.checked, key); unchecked != nil {
 		return nil
 	}
 	// What has arrived is judged even if its collection is stopping.
@@ -102,12 +86,12 @@ func (c *Checker) CheckKey(ctx context.Context, source providers.Source, key pro
 
 // Declare gives what a Source returns for a body and its shortfall, which may be nil. The first lines of a log are
 // still evidence, so they come with Entry.Shortfall set. Any other short body holds nothing, and is only the failure.
-func Declare(body providers.Body, shortfall *providers.Error) (providers.Body, error) {
+func (c *Checker) Declare(body providers.Body, shortfall *providers.Error) (providers.Body, error) {
 	if shortfall == nil {
 		return body, nil
 	}
 	entry := body.Entry()
-	ref, _ := providers.Resolve(checked, entry.Key)
+	ref, _ := providers.Resolve(c.checked, entry.Key)
 	if entry.Size == 0 || !ref.Class.Is(providers.RolePartial) {
 		body.Close()
 		return nil, shortfall

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/all"
 )
 
 const (
@@ -22,7 +23,7 @@ func isShort(t *testing.T, key providers.Key, bodies map[providers.Key]string) b
 		held.Data = []byte(text)
 		source[key] = held
 	}
-	return new(Checker).CheckKey(t.Context(), source, key) != nil
+	return New(all.At(all.Sites{}), false).CheckKey(t.Context(), source, key) != nil
 }
 
 func logIsShort(t *testing.T, log string, listed int) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -23,12 +22,12 @@ type RunChange struct {
 
 type heldRun struct{ url, pipeline, state string }
 
-func runsOf(ctx context.Context, env *tools.Env, indexes providers.Indexes) map[providers.Key]heldRun {
+func runsOf(ctx context.Context, of Side, indexes providers.Indexes) map[providers.Key]heldRun {
 	runs := map[providers.Key]heldRun{}
-	for _, key := range env.Snapshot.RunKeys() {
-		if reader, err := env.OpenRun(ctx, key); err == nil {
+	for _, key := range of.RunKeys() {
+		if reader, err := of.Providers.Open(ctx, of.Evidence, key); err == nil {
 			run := reader.Run()
-			runs[key] = heldRun{run.URL, run.Pipeline, run.Word}
+			runs[key] = heldRun{run.Address(), run.Pipeline, run.Word}
 		} else {
 			runs[key] = heldRun{url: indexes.Heading(ctx, key).URL, state: "not readable"}
 		}
@@ -50,10 +49,10 @@ func countByRun(ctx context.Context, changes []KeyChange, before, after provider
 	return counts
 }
 
-func (d *Diff) compareRuns(ctx context.Context, oldEnv, newEnv *tools.Env) {
-	oldIndex := oldEnv.Providers.Index(oldEnv.Evidence(), providers.Causes)
-	newIndex := newEnv.Providers.Index(newEnv.Evidence(), providers.Causes)
-	before, after := runsOf(ctx, oldEnv, oldIndex), runsOf(ctx, newEnv, newIndex)
+func (d *Diff) compareRuns(ctx context.Context, oldSide, newSide Side) {
+	oldIndex := oldSide.Providers.Index(oldSide.Evidence, providers.Causes)
+	newIndex := newSide.Providers.Index(newSide.Evidence, providers.Causes)
+	before, after := runsOf(ctx, oldSide, oldIndex), runsOf(ctx, newSide, newIndex)
 	differing := countByRun(ctx, d.Keys, oldIndex, newIndex)
 	for _, key := range keysOfBoth(before, after) {
 		a, inOld := before[key]

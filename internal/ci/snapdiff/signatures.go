@@ -6,7 +6,6 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/triage"
-	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -45,7 +44,7 @@ type failure struct {
 	sightings []Sighting
 }
 
-func (d *Diff) compareSignatures(ctx context.Context, before, after *tools.Env) error {
+func (d *Diff) compareSignatures(ctx context.Context, before, after Side) error {
 	old, err := d.failuresIn(ctx, "old", before)
 	if err != nil {
 		return err
@@ -70,10 +69,10 @@ func (d *Diff) compareSignatures(ctx context.Context, before, after *tools.Env) 
 	return nil
 }
 
-func (d *Diff) failuresIn(ctx context.Context, side string, env *tools.Env) (map[string]failure, error) {
+func (d *Diff) failuresIn(ctx context.Context, side string, of Side) (map[string]failure, error) {
 	failures := map[string]failure{}
-	for _, key := range slices.Sorted(slices.Values(env.Snapshot.RunKeys())) {
-		diagnosis, err := diagnoseIfAllowed(ctx, env, key)
+	for _, key := range slices.Sorted(slices.Values(of.RunKeys())) {
+		diagnosis, err := diagnoseIfAllowed(ctx, of, key)
 		if err != nil {
 			return nil, err
 		}
@@ -101,10 +100,10 @@ func (d *Diff) failuresIn(ctx context.Context, side string, env *tools.Env) (map
 }
 
 // diagnoseIfAllowed turns whatever keeps a run from being triaged into a gap, unless that is a local error.
-func diagnoseIfAllowed(ctx context.Context, env *tools.Env, run providers.Key) (diagnosis triage.Diagnosis, err error) {
-	if refusal := env.AllowFileSearch(); refusal != nil {
-		diagnosis.Gaps.Addf(providers.GapUnreadable, "%v", refusal)
-	} else if diagnosis, err = env.Diagnose(ctx, run, nil); err != nil {
+func diagnoseIfAllowed(ctx context.Context, of Side, run providers.Key) (diagnosis triage.Diagnosis, err error) {
+	if of.Refusal != nil {
+		diagnosis.Gaps.Addf(providers.GapUnreadable, "%v", of.Refusal)
+	} else if diagnosis, err = triage.Diagnose(ctx, run, of.Options); err != nil {
 		err = diagnosis.Gaps.Absorb(err)
 	}
 	return diagnosis, err

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -44,13 +45,21 @@ type Diff struct {
 	UnchangedKeys int         `json:"unchangedKeys"`
 }
 
-// Compare takes the Envs of two snapshots.
-func Compare(ctx context.Context, before, after *tools.Env) (*Diff, error) {
+// Side is one of the two snapshots.
+type Side struct {
+	*manifest.Overview
+	triage.Options
+	// Refusal, if set, says why its runs must not be triaged.
+	Refusal error
+}
+
+// Compare says what differs.
+func Compare(ctx context.Context, before, after Side) (*Diff, error) {
 	d := &Diff{
-		OldID: before.Snapshot.ID, NewID: after.Snapshot.ID,
+		OldID: before.ID, NewID: after.ID,
 		Runs: []RunChange{}, Signatures: []SignatureChange{}, Untriaged: []Untriaged{}, Keys: []KeyChange{},
 	}
-	if err := d.compareKeys(ctx, before.Catalog, after.Catalog); err != nil {
+	if err := d.compareKeys(ctx, before.Evidence.Catalog, after.Evidence.Catalog); err != nil {
 		return nil, err
 	}
 	if d.Same = len(d.Keys) == 0; d.Same {

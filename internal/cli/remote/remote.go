@@ -16,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -128,7 +129,7 @@ func (c *Client) explainName(ctx context.Context, name string, cause error) erro
 	if err != nil || slices.Contains(names, name) {
 		return c.explain(cause)
 	}
-	return fmt.Errorf("the server has no tool %.80q.%s The tools are %s", name, tools.Suggest(name, names), strings.Join(names, ", "))
+	return fmt.Errorf("the server has no tool %.80q.%s The tools are %s", name, text.Suggest(name, names), strings.Join(names, ", "))
 }
 
 func (c *Client) explain(err error) error {

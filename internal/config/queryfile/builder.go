@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -129,4 +130,9 @@ func setList(to *[]string, value any) error {
 		*to = append(*to, text)
 	}
 	return nil
+}
+
+// UnknownKey is the error for a key that is none of keys, in a query or in the file around one.
+func UnknownKey(key string, keys []string) error {
+	return fmt.Errorf("unknown key %.80q.%s The keys are %s", key, text.Suggest(key, keys), strings.Join(keys, ", "))
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Off bool
 	// Origins are the live providers, by name.
 	Origins map[string]providers.Origin
+	// Providers tell which of their replies came empty or cut short.
+	Providers providers.Set
 	// Permit, if set, is asked before a resource is fetched, served or listed. It refuses with access_denied.
 	Permit func(providers.Ref) error
 	// Secrets are masked in every provider's text, as each provider's own credential is in its own.
@@ -44,7 +46,7 @@ type Cache struct {
 	options    Options
 	folders    settings.Folders
 	flights    flights
-	shortfalls shortfall.Checker
+	shortfalls *shortfall.Checker
 	// unchecked counts the bytes stored since the size was last compared with the cap.
 	unchecked atomic.Int64
 	trimming  sync.Mutex
@@ -63,7 +65,10 @@ func New(options Options) (*Cache, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	c := &Cache{options: options, folders: settings.Layout(options.Base), partitions: map[string]*partition{}}
+	c := &Cache{
+		options: options, folders: settings.Layout(options.Base), partitions: map[string]*partition{},
+		shortfalls: shortfall.New(options.Providers, false),
+	}
 	if options.Off {
 		var err error
 		if c.temporary, err = store.NewScratch(os.TempDir(), "hlx-uncached-"); err != nil {

@@ -24,6 +24,8 @@ type demand struct {
 	ownerUnread bool
 	// immutable means that a resource without an owner no longer changes once it is final.
 	immutable bool
+	// neverShrinks means that the longer of two replies is the better.
+	neverShrinks bool
 	// previous is the page before, or zero.
 	previous row
 	// growing is an outdated copy that the origin may append to.
@@ -50,7 +52,7 @@ func (c *Cache) demandFor(ctx context.Context, key providers.Key) (*demand, erro
 		return nil, fmt.Errorf("%s names no page: they count from 0 to %d", key, maxPage)
 	}
 	who, err := c.callerOf(ctx, key.Provider())
-	return &demand{caller: who, key: key, ref: ref, owned: ref.Owner() != ""}, err
+	return &demand{caller: who, key: key, ref: ref, owned: ref.Owner() != "", neverShrinks: c.shortfalls.NeverShrinks(ref.Class)}, err
 }
 
 // lifetime is how long a final copy is served.

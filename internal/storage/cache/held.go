@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -31,5 +30,5 @@ func (h heldSource) Open(ctx context.Context, key providers.Key) (providers.Body
 	if f.Failure != nil {
 		return f.result()
 	}
-	return shortfall.Declare(f.body, h.cache.shortfalls.Check(ctx, h, f.body))
+	return h.cache.shortfalls.Declare(f.body, h.cache.shortfalls.Check(ctx, h, f.body))
 }

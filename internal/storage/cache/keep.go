@@ -19,7 +19,7 @@ func (d *demand) isBetter(held, reply row) bool {
 		return false
 	case reply.Failure != nil:
 		return true
-	case !shortfall.NeverShrinks(d.ref.Class):
+	case !d.neverShrinks:
 		return false
 	case d.ownerUnread:
 		// The reply belongs to no known epoch.

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
 )
@@ -33,7 +32,7 @@ func (c *Cache) Open(ctx context.Context, key providers.Key) (providers.Body, er
 		f.close()
 		return nil, err
 	}
-	return shortfall.Declare(f.body, short)
+	return c.shortfalls.Declare(f.body, short)
 }
 
 // refetch returns a whole new copy, or nil if none is to be had. The held one and its shortfall then answer.

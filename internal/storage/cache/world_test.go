@@ -18,6 +18,7 @@ import (
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/helix"
 )
@@ -131,6 +132,7 @@ func noise(seed, size int) string {
 func (w *world) open(options Options) *Cache {
 	w.t.Helper()
 	options.Base, options.Now, options.Origins = w.base, w.Now, map[string]providers.Origin{"azdo": w, "helix": w}
+	options.Providers = all.At(all.Sites{})
 	c, err := New(options)
 	w.check(err)
 	w.t.Cleanup(func() {

@@ -87,7 +87,7 @@ func (s subject) jobsAreWellFormed(t *testing.T) {
 // urlLeadsBack is what the dashboard's links and history's rows rely on.
 func (s subject) urlLeadsBack(t *testing.T) {
 	run := read(t, s.replayed, s.key, providers.Outline).Run
-	if located := must(s.replayed.Locate(t.Context(), run.URL, ""))(t); located.Key != s.key || run.Key != s.key {
+	if located := must(s.replayed.Locate(t.Context(), run.Address(), ""))(t); located.Key != s.key || run.Key != s.key {
 		t.Errorf("%s has the key %s, and its URL %q leads to %s", s.key, run.Key, run.URL, located.Key)
 	}
 }

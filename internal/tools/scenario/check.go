@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
-	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/transcript"
 )
 
@@ -99,7 +99,7 @@ func descend(value any, step string) (next any, lack string) {
 			return next, ""
 		}
 		names := slices.Sorted(maps.Keys(v))
-		return nil, fmt.Sprintf("there is no field %q.%s The fields are %.600s", step, tools.Suggest(step, names), strings.Join(names, ", "))
+		return nil, fmt.Sprintf("there is no field %q.%s The fields are %.600s", step, text.Suggest(step, names), strings.Join(names, ", "))
 	case []any:
 		if step == "length" {
 			return json.Number(strconv.Itoa(len(v))), ""

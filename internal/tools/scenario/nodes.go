@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hlx/hlx/internal/config/yamlfile"
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // readers holds the reader of each key that a mapping may have.
@@ -59,7 +59,7 @@ func readMapping(node *yaml.Node, what string, read readers) error {
 		name := yamlfile.FindKey(names, key)
 		switch {
 		case name == "":
-			return errorAt(key, "%s has no key %.60q.%s Its keys are %s", what, key.Value, tools.Suggest(key.Value, names), strings.Join(names, ", "))
+			return errorAt(key, "%s has no key %.60q.%s Its keys are %s", what, key.Value, text.Suggest(key.Value, names), strings.Join(names, ", "))
 		case seen[name]:
 			return errorAt(key, "%s is given twice; give it once", name)
 		case yamlfile.IsAbsent(value) && what == "expect":

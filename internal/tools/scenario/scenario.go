@@ -196,7 +196,7 @@ func (e *expectation) readErrorKind(node *yaml.Node) error {
 	}
 	e.errorKind = yamlfile.FindKey(kinds, node)
 	if e.errorKind == "" {
-		return errorAt(node, "%.60q is not a kind of error.%s The kinds are %s", node.Value, tools.Suggest(node.Value, kinds), strings.Join(kinds, ", "))
+		return errorAt(node, "%.60q is not a kind of error.%s The kinds are %s", node.Value, text.Suggest(node.Value, kinds), strings.Join(kinds, ", "))
 	}
 	return nil
 }

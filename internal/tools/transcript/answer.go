@@ -9,7 +9,6 @@ import (
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/helix/helixtools"
 )
 
 // The kinds of error that are not a providers.Kind.
@@ -38,7 +37,7 @@ type Answer struct {
 
 // Ask calls a tool and watches what it reads.
 func Ask(ctx context.Context, tool tools.Tool, env *tools.Env, args tools.Args) Answer {
-	watched, watch := *env, &watcher{Source: env.Source, missed: map[providers.Key]bool{}}
+	watched, watch := *env, &watcher{Source: env.Source, known: env.Providers, missed: map[providers.Key]bool{}}
 	watched.Source = watch
 	var a Answer
 	a.Result, a.Err = tool.Call(ctx, &watched, args)
@@ -71,8 +70,11 @@ func (a *Answer) showError(ctx context.Context) {
 
 // RemoveFiles deletes the temp files of an answer that nobody will read.
 func (a Answer) RemoveFiles() {
-	saved, _ := a.Result.(helixtools.DownloadOutput)
-	for _, path := range saved.DownloadedFiles {
+	saver, ok := a.Result.(Saver)
+	if !ok {
+		return
+	}
+	for _, path := range saver.Saved() {
 		// The folder goes with its last file.
 		_, _ = os.Remove(path), os.Remove(filepath.Dir(path))
 	}

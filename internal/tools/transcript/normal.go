@@ -14,8 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
-	"github.com/hlx/hlx/providers/azdo/tools/filetools"
-	"github.com/hlx/hlx/providers/helix/helixtools"
+	"github.com/hlx/hlx/internal/tools/delivery"
 )
 
 // circumstances are the members that say when, where or how evidence was collected or delivered.
@@ -46,41 +45,40 @@ func (a Answer) Normal(ctx context.Context, files tools.Delivery) (string, error
 	return normal.String(), err
 }
 
-func (a Answer) document(ctx context.Context, files tools.Delivery) (any, error) {
-	switch result := a.Result.(type) {
-	case filetools.DownloadOutput:
-		// The page is cut to a size that local paths count towards, so the whole report stands for it.
-		if a.Err == nil && result.Delivery != nil {
-			report, _, err := files.Open(ctx, result.Delivery.EvidenceID)
-			if err != nil {
-				return nil, err
-			}
-			defer report.Close()
-			return Decode(report)
-		}
-	case helixtools.DownloadOutput:
-		if a.Err == nil {
-			return describeFiles(result)
-		}
-	}
-	return Decode(bytes.NewReader(a.JSON))
+// Paged is an answer that is cut to a size which local paths count towards, so that its whole report stands for it.
+type Paged interface {
+	// Report is nil if there is none.
+	Report() *delivery.Receipt
 }
 
-func describeFiles(result helixtools.DownloadOutput) (any, error) {
-	paths := result.DownloadedFiles
-	result.DownloadedFiles = nil
+// Saver is an answer that names temp files in its downloadedFiles.
+type Saver interface{ Saved() []string }
+
+func (a Answer) document(ctx context.Context, files tools.Delivery) (any, error) {
+	if paged, ok := a.Result.(Paged); ok && a.Err == nil && paged.Report() != nil {
+		report, _, err := files.Open(ctx, paged.Report().EvidenceID)
+		if err != nil {
+			return nil, err
+		}
+		defer report.Close()
+		return Decode(report)
+	}
+	document, err := Decode(bytes.NewReader(a.JSON))
+	if saver, ok := a.Result.(Saver); ok && a.Err == nil && err == nil {
+		document.(map[string]any)["downloadedFiles"], err = describeFiles(saver.Saved())
+	}
+	return document, err
+}
+
+func describeFiles(paths []string) (described []any, _ error) {
 	for _, path := range paths {
 		digest, err := fileio.HashFile(path)
 		if err != nil {
 			return nil, err
 		}
-		result.DownloadedFiles = append(result.DownloadedFiles, filepath.Base(path)+" sha256:"+digest)
+		described = append(described, filepath.Base(path)+" sha256:"+digest)
 	}
-	data, err := tools.Marshal(result)
-	if err != nil {
-		return nil, err
-	}
-	return Decode(bytes.NewReader(data))
+	return described, nil
 }
 
 func normalise(value any) any {

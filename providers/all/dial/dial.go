@@ -46,7 +46,7 @@ func Services() []Service {
 		overHTTP(helixlive.Service, helixlive.New, helixlive.NewCredentials),
 		overHTTP(githublive.Service, githublive.New, githublive.NewCredentials),
 		{live.Service{Name: folder.Provider, Provider: folder.Provider}, func(o Options) (Connection, error) {
-			return Connection{Origin: disk.New(o.Getenv(disk.RootVariable), o.Served)}, nil
+			return Connection{Origin: disk.New(o.Getenv(folder.RootVariable), o.Served)}, nil
 		}},
 	}
 }

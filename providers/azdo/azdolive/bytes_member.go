@@ -17,16 +17,8 @@ import (
 	"github.com/hlx/hlx/providers/azdo"
 )
 
-// archiveKey names the archive that a catalogue or member belongs to.
-func archiveKey(ref providers.Ref) providers.Key {
-	if ref.BuildID != 0 {
-		return azdo.ClassArtifact.Of(ref.Resource).Key()
-	}
-	return azdo.ClassAttachment.Of(ref.Resource).Key()
-}
-
 func (a *Origin) deriveCatalog(ctx context.Context, req providers.Request) (*providers.Response, error) {
-	whole, err := req.Related.Open(ctx, archiveKey(req.Ref))
+	whole, err := req.Related.Open(ctx, req.Ref.Class.Wider(req.Ref).Key())
 	if err != nil {
 		return nil, blameShared(req.Ref, err)
 	}
@@ -63,7 +55,7 @@ func (a *Origin) fetchMember(ctx context.Context, req providers.Request) (*provi
 	if err := archive.ValidatePath(ref.MemberPath); err != nil {
 		return nil, ref.Errorf(providers.NotFound, "%v", err)
 	}
-	whole, held := req.Related.Peek(ctx, archiveKey(ref))
+	whole, held := req.Related.Peek(ctx, ref.Class.Wider(ref).Key())
 	if !held && ref.Class == azdo.ClassArtifactMember {
 		if file, err := a.fetchSingleFile(ctx, ref); !errors.Is(err, errMayBeArchive) {
 			return file, err
@@ -71,7 +63,7 @@ func (a *Origin) fetchMember(ctx context.Context, req providers.Request) (*provi
 	}
 	if !held {
 		var err error
-		if whole, err = req.Related.Open(ctx, archiveKey(ref)); err != nil {
+		if whole, err = req.Related.Open(ctx, ref.Class.Wider(ref).Key()); err != nil {
 			return nil, blameShared(ref, err)
 		}
 	}

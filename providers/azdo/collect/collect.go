@@ -14,7 +14,7 @@ import (
 
 // New returns azdo.New with its collecting half.
 func New(site azdo.Site) providers.Collectable {
-	return azdo.WithCollection(site, providers.Collection{
+	return azdo.New(site, providers.Collection{
 		Title:        "Azure DevOps",
 		Usage:        "collect one Azure DevOps build and its Helix failures",
 		Argument:     "<build id or URL>",

@@ -16,9 +16,6 @@ import (
 	"github.com/hlx/hlx/providers/folder"
 )
 
-// RootVariable names the folder outside which nothing is read.
-const RootVariable = "HLX_FOLDER_ROOT"
-
 // maxRemembered bounds the listings that a long-running process keeps.
 const maxRemembered = 10_000
 
@@ -44,6 +41,9 @@ func New(root string, needsRoot bool) *Origin {
 
 // Classes implements providers.Origin.
 func (*Origin) Classes() []*providers.Class { return folder.Classes() }
+
+// HasRoot implements folder.Disk.
+func (o *Origin) HasRoot() bool { return o.root != "" }
 
 // Identity keeps what a server may read apart, in the cache and in history, from what its user reads.
 func (o *Origin) Identity(context.Context) (providers.Identity, error) {
@@ -107,7 +107,7 @@ func (o *Origin) pathOf(text string) string {
 // resolve follows a path's links, and holds the result to the root. It tells nothing of what lies outside that.
 func (o *Origin) resolve(text string) (string, error) {
 	if o.needsRoot && o.root == "" {
-		return "", fmt.Errorf("%w: this server reads no folder unless it is started with %s", folder.ErrNoPath, RootVariable)
+		return "", fmt.Errorf("%w: this server reads no folder unless it is started with %s", folder.ErrNoPath, folder.RootVariable)
 	}
 	path := text
 	if o.root != "" && !filepath.IsAbs(text) {
@@ -125,7 +125,7 @@ func (o *Origin) resolve(text string) (string, error) {
 	root, rootErr := realPath(o.root)
 	inside, _ := filepath.Rel(root, path)
 	if err != nil || rootErr != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("%.200s: %w within %s", text, folder.ErrNoPath, RootVariable)
+		return "", fmt.Errorf("%.200s: %w within %s", text, folder.ErrNoPath, folder.RootVariable)
 	}
 	return path, nil
 }

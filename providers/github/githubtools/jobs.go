@@ -43,9 +43,9 @@ func viewRun(ctx context.Context, env *tools.Env, in RunInput, failed bool) (*ru
 	if err != nil {
 		return nil, err
 	}
-	v := &runView{site: env.GitHub, Reader: github.Reader{Source: env.Source, RunRef: github.RunRef{Repo: repo, ID: in.RunID}}}
+	v := &runView{site: github.SiteIn(env.Providers), Reader: github.Reader{Source: env.Source, RunRef: github.RunRef{Repo: repo, ID: in.RunID}}}
 	if in.RunID == 0 {
-		latest, err := env.GitHub.LatestRun(ctx, env.Evidence(), repo, in.Branch, failed)
+		latest, err := github.SiteIn(env.Providers).LatestRun(ctx, env.Evidence(), repo, in.Branch, failed)
 		if latest.Run == nil {
 			return nil, err
 		}

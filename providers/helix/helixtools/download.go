@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/helix"
 )
 
 // DownloadInput is the input of helix_download.
@@ -27,6 +28,9 @@ type DownloadOutput struct {
 	Delivered []DeliveredFile `json:"delivered,omitempty"`
 	tools.Gaps
 }
+
+// Saved implements transcript.Saver.
+func (out DownloadOutput) Saved() []string { return out.DownloadedFiles }
 
 // transfer is one file to save.
 type transfer struct {
@@ -76,7 +80,7 @@ func linkTransfer(env *tools.Env, address string) (transfer, error) {
 		return transfer{}, errors.New("url must be a whole http or https address, such as a uri from helix_files")
 	}
 	job, item, err := ItemParams{JobParam: JobParam{address}}.item(env)
-	ours := err == nil && (onHost(link, publicURL) || onHost(link, job.baseURL))
+	ours := err == nil && (onHost(link, helix.PublicURL) || onHost(link, job.baseURL))
 	switch {
 	case ours && job.ref.Console:
 		return transfer{"console.txt", func(ctx context.Context) (providers.Body, error) { return job.Console(ctx, item) }}, nil

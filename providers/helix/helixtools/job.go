@@ -1,15 +1,13 @@
 package helixtools
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
 )
-
-const publicURL = "https://helix.dot.net"
 
 // JobParam is the parameter of every tool that takes a job.
 type JobParam struct {
@@ -29,7 +27,14 @@ type job struct {
 	baseURL string
 }
 
-func baseURL(env *tools.Env) string { return strings.TrimRight(cmp.Or(env.HelixURL, publicURL), "/") }
+// baseURL is the service's address for links in answers.
+func baseURL(env *tools.Env) string {
+	base := env.Endpoints[helix.Provider]
+	if base == "" || providers.StandsInForHosted(base) {
+		return helix.PublicURL
+	}
+	return strings.TrimRight(base, "/")
+}
 
 func (p JobParam) job(env *tools.Env) (job, error) {
 	ref, err := helix.ParseJobRef(p.JobID)

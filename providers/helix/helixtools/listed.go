@@ -45,7 +45,7 @@ func likelyLists(ctx context.Context, held providers.Catalog, link *url.URL) ([]
 		if err != nil {
 			return nil, err
 		}
-		ref, err := providers.Resolve([]*providers.Class{helix.ClassFiles}, entry.Key)
+		ref, err := helix.ClassFiles.Parse(entry.Key)
 		if err != nil || entry.Failure != nil {
 			continue
 		}

@@ -102,7 +102,7 @@ func TestStatusNeverGuessesAnUnreadItem(t *testing.T) {
 		`{"name":"My Tests","exitCode":1,"state":"Finished","machineName":"m1","duration":"3m 5s","consoleLogUrl":"`+itemURL+`/console","failureCategory":"TestFailure"}`,
 		`"failed":[{"name":"crashed","exitCode":139`, `"name":"stale","exitCode":-1,"state":"TimedOut"`, `"inProgress":[{"name":"running","exitCode":-1`,
 		`"complete":false`, `"gapTotal":2`, `"helixUrl":"https://helix.dot.net/api/jobs/`+jobID+`/details"`)
-	env.HelixURL = "https://helix.example/"
+	env.Endpoints = map[string]string{helix.Provider: "https://helix.example/"}
 	expect(t, env, "helix_status", ofJob+`,"filter":"Passed"`, `"failed":null`,
 		`"passed":[{"name":"green","exitCode":0,"state":null,"machineName":null,"duration":null,"consoleLogUrl":"https://helix.example/api/`)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/testreport"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -23,6 +25,11 @@ func (t *tally) readSuites(ctx context.Context) error {
 	suites, err := list(ctx, &t.gaps)
 	if err != nil {
 		return err
+	}
+	all := len(suites)
+	suites = slices.DeleteFunc(suites, func(s providers.Suite) bool { return s.Superseded })
+	if left := all - len(suites); left > 0 {
+		t.notes = append(t.notes, fmt.Sprintf("Left out, since a retry ran them again: %s. Triage has their failures.", text.Count(left, "suite")))
 	}
 	for _, suite := range suites {
 		if err := t.gaps.Absorb(t.readRows(ctx, suite)); err != nil {

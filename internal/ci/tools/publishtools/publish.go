@@ -69,7 +69,7 @@ func Publish(ctx context.Context, env *tools.Env, in Input) (Output, error) {
 		// Not wrapped: a lock's time-out must not pass for a failure of the provider.
 		return Output{}, fmt.Errorf("nothing was published: %s", err.Error())
 	}
-	id := published.ID(d.Run.URL)
+	id := published.ID(d.Run.Address())
 	if warnings = text.First(warnings, maxWarnings); env.Caller.Partition != "" {
 		warnings = append(warnings, "You sent your own provider credentials, so the page opens only for requests that send the same.")
 	}

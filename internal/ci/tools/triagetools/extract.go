@@ -2,7 +2,6 @@ package triagetools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,8 +15,6 @@ import (
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/providers/azdo"
-	"github.com/hlx/hlx/providers/helix"
 )
 
 // ExtractInput is the input of extract_failure_signal. No parameter is a path, since the caller may be remote.
@@ -57,91 +54,49 @@ func Extract(ctx context.Context, env *tools.Env, in ExtractInput) (any, error) 
 	return tools.Text(result.Text(in.MaxBytes)), nil
 }
 
-var errWhichEvidence = errors.New("give exactly one of: text; run with logId; run with artifactName and memberPath; jobId with workItem")
-
 func (in ExtractInput) read(ctx context.Context, env *tools.Env, read func(io.Reader) error) error {
-	if link, err := env.GitHub.LinkOf(ctx, env.Evidence(), env.Locator(in.Run, in.Repo)); err == nil {
-		return in.readGitHub(ctx, env, link, read)
-	} else if !errors.As(err, new(providers.NotMine)) {
-		return err
+	if in.MemberPath != "" {
+		if err := archive.ValidatePath(in.MemberPath); err != nil {
+			return err
+		}
 	}
-	ofArtifact, ofItem := in.ArtifactName+in.MemberPath != "", in.JobID+in.WorkItem+in.FileName != ""
-	given := slices.DeleteFunc([]bool{in.Text != "", in.LogID != 0, ofArtifact, ofItem}, func(set bool) bool { return !set })
+	picked, err := env.Providers.Pick(ctx, env.Evidence(), env.Locator(in.Run, in.Repo), providers.Part{
+		HasText: in.Text != "", LogID: in.LogID, Artifact: in.ArtifactName, Member: in.MemberPath,
+		Job: in.JobID, WorkItem: in.WorkItem, File: in.FileName,
+	})
 	switch {
-	case len(given) != 1:
-		return errWhichEvidence
-	case in.Text != "":
-		return read(strings.NewReader(in.Text))
-	case ofItem:
-		return in.readItem(ctx, env, read)
-	case in.Run == "" || ofArtifact && (in.ArtifactName == "" || in.MemberPath == ""):
-		return errWhichEvidence
+	case err != nil:
+		return err
+	case picked.Body != nil:
+		defer picked.Body.Close()
+		return read(heldText{providers.NewReader(picked.Body), picked.Body.Entry().Shortfall})
+	case picked.Archive != nil:
+		return readMember(ctx, env, *picked.Archive, in.MemberPath, read)
 	}
-	build, err := env.Build(in.Run)
+	return read(strings.NewReader(in.Text))
+}
+
+// readMember takes an archive's only report if no path is given.
+func readMember(ctx context.Context, env *tools.Env, from providers.Archive, path string, read func(io.Reader) error) error {
+	files := &triage.Files{Archive: from, Source: env.Source, Scrubber: env.Scrubber()}
+	defer files.Close()
+	if path != "" {
+		return files.Read(ctx, path, read)
+	}
+	paths, err := files.ReportPaths(ctx)
 	if err != nil {
 		return err
 	}
-	if ofArtifact {
-		return in.readMember(ctx, env, build, read)
+	if len(paths) != 1 {
+		return fmt.Errorf("give memberPath, since the artifact has %d files that may be reports: %.200q", len(paths), text.First(paths, 10))
 	}
-	log, err := build.Log(ctx, in.LogID)
-	return readBody(log, err, read)
+	return files.Read(ctx, paths[0], read)
 }
 
 // heldText is a body as a reader, which knows what the provider left out of it.
 type heldText struct {
 	io.Reader
 	shortfall *providers.Error
-}
-
-func readBody(body providers.Body, err error, read func(io.Reader) error) error {
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	return read(heldText{providers.NewReader(body), body.Entry().Shortfall})
-}
-
-func filesOf(env *tools.Env, archive providers.Archive) *triage.Files {
-	return &triage.Files{Archive: archive, Source: env.Source, Scrubber: env.Scrubber()}
-}
-
-func (in ExtractInput) readMember(ctx context.Context, env *tools.Env, build azdo.Reader, read func(io.Reader) error) error {
-	if err := archive.ValidatePath(in.MemberPath); err != nil {
-		return err
-	}
-	artifacts, err := build.Artifacts(ctx)
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(artifacts, func(a azdo.Artifact) bool { return strings.EqualFold(a.Name, strings.TrimSpace(in.ArtifactName)) })
-	if at < 0 {
-		return fmt.Errorf("the build has no artifact %.100q; azdo_artifacts lists them", in.ArtifactName)
-	}
-	files := filesOf(env, build.Archive(artifacts[at]))
-	defer files.Close()
-	return files.Read(ctx, in.MemberPath, read)
-}
-
-func (in ExtractInput) readItem(ctx context.Context, env *tools.Env, read func(io.Reader) error) error {
-	ref, err := helix.ParseJobRef(in.JobID)
-	if err != nil {
-		return err
-	}
-	item, err := ref.Item(in.WorkItem)
-	if err != nil {
-		return err
-	}
-	job := helix.Reader{Source: env.Source, JobID: ref.JobID}
-	if in.FileName != "" {
-		ref.FileName = in.FileName
-	}
-	if ref.FileName == "" {
-		console, err := job.Console(ctx, item)
-		return readBody(console, err, read)
-	}
-	file, err := job.File(ctx, item, ref.FileName)
-	return readBody(file, err, read)
 }
 
 // fitSignals shortens every signal, and then leaves out the last, until the result is within maxBytes.

@@ -150,7 +150,7 @@ func (in NoteInput) note(ctx context.Context, env *tools.Env) (history.Note, err
 	}
 	reader, err := env.OpenRun(ctx, located.Key)
 	if err == nil {
-		note.Run, note.Provider = reader.Run().URL, located.Key.Provider()
+		note.Run, note.Provider = reader.Run().Address(), located.Key.Provider()
 	}
 	return note, err
 }

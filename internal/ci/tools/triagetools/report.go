@@ -30,7 +30,9 @@ type Report struct {
 
 // RunRow says which run it is.
 type RunRow struct {
-	URL          string         `json:"url"`
+	// A run that has no page has a Name in place of its URL.
+	URL          string         `json:"url,omitempty"`
+	Name         string         `json:"name,omitempty"`
 	Pipeline     string         `json:"pipeline"`
 	Branch       string         `json:"branch"`
 	TargetBranch string         `json:"targetBranch,omitempty"`
@@ -110,7 +112,11 @@ var (
 func (d detail) short(text string) string { return triage.Shorten(text, d.runes) }
 
 func runRow(run history.Run) RunRow {
-	return RunRow{URL: run.URL, Pipeline: run.Pipeline, Branch: run.Branch, Time: run.Time}
+	row := RunRow{URL: run.URL, Pipeline: run.Pipeline, Branch: run.Branch, Time: run.Time}
+	if run.NoPage {
+		row.URL, row.Name = "", run.URL
+	}
+	return row
 }
 
 func (d detail) finding(f triage.Finding) FindingRow {

@@ -137,7 +137,7 @@ func (a *answer) render(d detail, n int) any {
 func (a *answer) report(d detail, n int) Report {
 	run := a.Run
 	r := Report{
-		Run:      RunRow{run.URL, d.short(run.Pipeline), d.short(run.Branch), d.short(run.TargetBranch), d.short(run.Word), run.Queued},
+		Run:      d.runRow(run),
 		Complete: a.Gaps.Complete(), TotalFindings: len(a.Findings), Findings: make([]FindingRow, n),
 		Gaps: append(providers.Gaps{}, text.First(a.Gaps, d.remarks)...),
 	}
@@ -192,4 +192,15 @@ func (a *answer) ending(d detail, r Report) (note string, next *tools.Action) {
 		notes, next = append(notes, "The run did not pass, but the evidence that was read shows no failure."), tools.ActionOf(a.Run.More)
 	}
 	return strings.Join(notes, " "), next
+}
+
+func (d detail) runRow(run providers.Run) RunRow {
+	row := RunRow{
+		URL: run.URL, Pipeline: d.short(run.Pipeline), Branch: d.short(run.Branch), TargetBranch: d.short(run.TargetBranch),
+		State: d.short(run.Word), Time: run.Queued,
+	}
+	if run.URL == "" {
+		row.Name = run.Number
+	}
+	return row
 }

@@ -75,9 +75,8 @@ func (r Report) write(s style, offset int) tools.Text {
 	if r.Run.TargetBranch != "" {
 		branch += " into " + w.quote(r.Run.TargetBranch)
 	}
-	// A run that has no page has its name for a URL, and that is anybody's text.
-	where := w.quote(r.Run.URL)
-	if strings.Contains(r.Run.URL, "://") {
+	where := w.quote(r.Run.Name)
+	if r.Run.URL != "" {
 		where = "<" + strings.ReplaceAll(r.Run.URL, "@", "%40") + ">"
 	}
 	fmt.Fprintf(w, "%s %s\n", where, branch)

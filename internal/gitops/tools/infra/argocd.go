@@ -85,7 +85,7 @@ func inspectArgo(ctx context.Context, env *tools.Env, in argoInput) (Answer[argo
 	}
 	result := fmt.Sprintf("Found %s: %s.", text.Count(len(all), "Argo CD application"), totals) + lead(rows)
 	if len(all) == 0 && name != "" {
-		result = fmt.Sprintf("The repository declares no Argo CD application named %.200q, among %d.%s", name, len(names), shown(tools.Suggest(name, names)))
+		result = fmt.Sprintf("The repository declares no Argo CD application named %.200q, among %d.%s", name, len(names), shown(text.Suggest(name, names)))
 	}
 	return Answered(result+data.Paging.note(len(data.Applications))+data.Unread.note(), files, data), nil
 }

@@ -91,7 +91,7 @@ func (in checkInput) chosen() ([]string, error) {
 	given := strings.FieldsFunc(strings.ToLower(strings.Join(in.Checks, ",")), func(c rune) bool { return strings.ContainsRune(",; \t\r\n", c) })
 	for _, id := range given {
 		if id != "all" && !slices.Contains(checks.IDs(), id) {
-			return nil, fmt.Errorf("there is no check %.40q.%s The checks are %s", id, tools.Suggest(id, checks.IDs()), strings.Join(checks.IDs(), ", "))
+			return nil, fmt.Errorf("there is no check %.40q.%s The checks are %s", id, text.Suggest(id, checks.IDs()), strings.Join(checks.IDs(), ", "))
 		}
 	}
 	if in.asksAccess() {

@@ -11,7 +11,7 @@ import (
 
 // ArtifactsInput is the input of azdo_artifacts.
 type ArtifactsInput struct {
-	tools.BuildParam
+	BuildParam
 	Pattern string `json:"pattern" default:"*" doc:"Name glob or substring"`
 	Top     int    `json:"top" default:"100" min:"1" doc:"Most rows"`
 }
@@ -43,7 +43,7 @@ func Artifacts(ctx context.Context, env *tools.Env, in ArtifactsInput) (Artifact
 
 // ArtifactRows returns every artifact that matches the pattern, whatever Top is.
 func ArtifactRows(ctx context.Context, env *tools.Env, in ArtifactsInput) (Rows[ArtifactRow], error) {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	matching := unpaged(func() ([]azdo.Artifact, error) {
 		artifacts, err := reader.Artifacts(ctx)
 		return slices.DeleteFunc(artifacts, func(artifact azdo.Artifact) bool { return !providers.MatchName(in.Pattern, artifact.Name) }), err

@@ -42,7 +42,7 @@ func AttachmentRows(ctx context.Context, env *tools.Env, in TestAttachmentsInput
 	if in.SubResultID != 0 && in.ResultID == 0 {
 		return Rows[AttachmentRow]{}, errors.New("subResultId needs the resultId that it belongs to; azdo_test_results shows both")
 	}
-	project, err := env.Site.ParseProject(in.Org, in.Project)
+	project, err := azdo.SiteIn(env.Providers).ParseProject(in.Org, in.Project)
 	ids := providers.Resource{Org: project.Org, Project: project.Name, RunID: in.RunID, ResultID: in.ResultID, SubResultID: in.SubResultID}
 	attachments := unpaged(func() ([]azdo.Attachment, error) { return azdo.Attachments(ctx, env.Source, ids) })
 	return rowsOf(azdo.ClassAttachments.Of(ids), attachments, attachmentRow), err

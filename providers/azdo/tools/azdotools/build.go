@@ -2,13 +2,16 @@ package azdotools
 
 import (
 	"context"
+	"strconv"
+	"strings"
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo"
 )
 
 // BuildInput is the input of azdo_build.
-type BuildInput struct{ tools.BuildParam }
+type BuildInput struct{ BuildParam }
 
 // BuildOutput is the result of azdo_build.
 type BuildOutput struct {
@@ -32,7 +35,7 @@ type BuildOutput struct {
 
 // Build handles azdo_build.
 func Build(ctx context.Context, env *tools.Env, in BuildInput) (BuildOutput, error) {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err != nil {
 		return BuildOutput{}, err
 	}
@@ -45,7 +48,7 @@ func Build(ctx context.Context, env *tools.Env, in BuildInput) (BuildOutput, err
 		DefinitionName: tools.Shown(build.Definition.Name), DefinitionID: build.Definition.ID,
 		SourceBranch: tools.Shown(build.SourceBranch), SourceVersion: tools.Shown(build.SourceVersion),
 		QueueTime: build.QueueTime, StartTime: build.StartTime, FinishTime: build.FinishTime,
-		RequestedFor: tools.Shown(build.RequestedFor.DisplayName), WebURL: env.Site.WebURL(reader.BuildRef),
+		RequestedFor: tools.Shown(build.RequestedFor.DisplayName), WebURL: azdo.SiteIn(env.Providers).WebURL(reader.BuildRef),
 	}
 	if !build.StartTime.IsZero() && !build.FinishTime.IsZero() {
 		out.Duration = tools.Null(tools.ClockDuration(build.FinishTime.Sub(build.StartTime.Time)))
@@ -56,4 +59,23 @@ func Build(ctx context.Context, env *tools.Env, in BuildInput) (BuildOutput, err
 		}
 	}
 	return out, nil
+}
+
+// BuildParam is the parameter of every tool that takes a build.
+type BuildParam struct {
+	BuildIDOrURL string `json:"buildIdOrUrl" required:"true" alias:"build_id,buildId,buildUrl" doc:"Build id or URL"`
+}
+
+// Reader returns a reader for the build.
+func (p BuildParam) Reader(env *tools.Env) (azdo.Reader, error) {
+	build, err := azdo.SiteIn(env.Providers).ParseBuild(p.BuildIDOrURL)
+	return azdo.Reader{Source: env.Source, BuildRef: build, KeepTimelines: true}, err
+}
+
+// Short names the build for a further call, without whatever else a pasted URL carried, which may be a token.
+func (p BuildParam) Short(env *tools.Env, build azdo.BuildRef) BuildParam {
+	if id := strconv.FormatInt(build.ID, 10); strings.TrimSpace(p.BuildIDOrURL) == id {
+		return BuildParam{id}
+	}
+	return BuildParam{azdo.SiteIn(env.Providers).WebURL(build)}
 }

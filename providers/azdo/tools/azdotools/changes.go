@@ -15,7 +15,7 @@ const serviceChangeLimit = 200
 
 // ChangesInput is the input of azdo_changes.
 type ChangesInput struct {
-	tools.BuildParam
+	BuildParam
 	Top int `json:"top" default:"20" min:"1" doc:"Most rows"`
 }
 
@@ -46,7 +46,7 @@ func Changes(ctx context.Context, env *tools.Env, in ChangesInput) (ChangesOutpu
 
 // ChangeRows returns the whole list, whatever Top is.
 func ChangeRows(ctx context.Context, env *tools.Env, in ChangesInput) (Rows[ChangeRow], error) {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	return rowsOf(azdo.ClassChanges.Of(reader.IDs()), reader.Changes(ctx), changeRow), err
 }
 

@@ -11,7 +11,7 @@ import (
 
 // LogInput is the input of azdo_log.
 type LogInput struct {
-	tools.BuildParam
+	BuildParam
 	LogID     int64  `json:"logId" required:"true" min:"1"`
 	TailLines *int64 `json:"tailLines" default:"500" doc:"Last lines to return; 0 for all"`
 }
@@ -38,8 +38,8 @@ func WriteLog(ctx context.Context, env *tools.Env, in LogInput, dst io.Writer) (
 	return gaps, tools.WriteTail(ctx, dst, log, in.TailLines)
 }
 
-func openLog(ctx context.Context, env *tools.Env, build tools.BuildParam, logID int64) (providers.Body, error) {
-	reader, err := env.Build(build.BuildIDOrURL)
+func openLog(ctx context.Context, env *tools.Env, build BuildParam, logID int64) (providers.Body, error) {
+	reader, err := build.Reader(env)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 // SearchLogInput is the input of azdo_search_log.
 type SearchLogInput struct {
-	tools.BuildParam
+	BuildParam
 	LogID *int64 `json:"logId" min:"1"`
 	tools.SearchParams
 	MaxLogsToSearch int   `json:"maxLogsToSearch" default:"50" min:"1"`

@@ -28,7 +28,7 @@ type stepSearch struct {
 }
 
 func searchSteps(ctx context.Context, env *tools.Env, in SearchLogInput, searcher *logtext.Searcher, out *SearchLogOutput) error {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err != nil {
 		return err
 	}

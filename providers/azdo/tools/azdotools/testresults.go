@@ -13,7 +13,7 @@ const subResultReaders = 8
 
 // TestResultsInput is the input of azdo_test_results.
 type TestResultsInput struct {
-	tools.BuildParam
+	BuildParam
 	RunID    int64  `json:"runId" required:"true" min:"1"`
 	Top      int    `json:"top" default:"200" min:"1" doc:"Most rows"`
 	Outcomes string `json:"outcomes" doc:"Comma list of Failed (default), Passed, Aborted, Error, Timeout, NotExecuted..."`
@@ -62,7 +62,7 @@ func TestResults(ctx context.Context, env *tools.Env, in TestResultsInput) (Test
 // TestResultRows returns the whole list, whatever Top is. Sub-results cost a request each, so they are left to
 // AddSubResults, for the rows that will be shown.
 func TestResultRows(ctx context.Context, env *tools.Env, in TestResultsInput) (Rows[TestResultRow], error) {
-	reader, buildErr := env.Build(in.BuildIDOrURL)
+	reader, buildErr := in.Reader(env)
 	outcomes, outcomesErr := azdo.ParseOutcomes(in.Outcomes)
 	rows := rowsOf(reader.TestResultsRef(in.RunID, outcomes), reader.TestResults(ctx, in.RunID, outcomes), testResultRow)
 	return rows, cmp.Or(buildErr, outcomesErr)
@@ -71,7 +71,7 @@ func TestResultRows(ctx context.Context, env *tools.Env, in TestResultsInput) (R
 // AddSubResults fills in the failed sub-results of the failed rows that have any, and returns those it could not read.
 func AddSubResults(ctx context.Context, env *tools.Env, in TestResultsInput, rows []TestResultRow) (tools.Gaps, error) {
 	var gaps tools.Gaps
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err != nil {
 		return gaps, err
 	}

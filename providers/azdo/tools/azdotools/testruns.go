@@ -10,7 +10,7 @@ import (
 
 // TestRunsInput is the input of azdo_test_runs.
 type TestRunsInput struct {
-	tools.BuildParam
+	BuildParam
 	Top int `json:"top" default:"50" min:"1" doc:"Most rows"`
 }
 
@@ -40,7 +40,7 @@ func TestRuns(ctx context.Context, env *tools.Env, in TestRunsInput) (TestRunsOu
 
 // TestRunRows returns the whole list, whatever Top is.
 func TestRunRows(ctx context.Context, env *tools.Env, in TestRunsInput) (Rows[TestRunRow], error) {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	return rowsOf(azdo.ClassTestRuns.Of(reader.IDs()), reader.TestRuns(ctx), testRunRow), err
 }
 

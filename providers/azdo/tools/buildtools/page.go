@@ -87,7 +87,7 @@ func (s *search) page(f found) Page {
 		builds, p.Limit = rest[:min(s.in.Top, len(rest))], new(s.in.Top)
 	}
 	for _, build := range builds {
-		p.Rows = append(p.Rows, newRow(build, s.env.Site.WebURL(azdo.BuildRef{Project: s.query.ProjectRef(), ID: build.ID})))
+		p.Rows = append(p.Rows, newRow(build, azdo.SiteIn(s.env.Providers).WebURL(azdo.BuildRef{Project: s.query.ProjectRef(), ID: build.ID})))
 	}
 	p.Returned, p.Count = len(builds), len(builds)
 	if len(builds) < len(rest) || !f.Exhausted && !f.limited && f.since.IsZero() {

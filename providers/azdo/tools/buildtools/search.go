@@ -47,7 +47,7 @@ func newSearch(env *tools.Env, in Input) (*search, error) {
 		return nil, err
 	}
 	s := &search{env: env, in: in}
-	if s.query, err = in.query(env.Site); err != nil {
+	if s.query, err = in.query(azdo.SiteIn(env.Providers)); err != nil {
 		return nil, err
 	}
 	s.in.Org, s.in.Project = s.query.Org, s.query.Project

@@ -83,8 +83,8 @@ func (s *search) fromWindow(ctx context.Context, sets []azdo.HeldSet, cutShort b
 // heldSets also finds the sets that were collected under the project's id.
 func (s *search) heldSets(ctx context.Context) (sets []azdo.HeldSet, err error) {
 	names := []string{s.query.Project}
-	for _, id := range slices.Sorted(maps.Keys(s.env.Site.ProjectNames)) {
-		if strings.EqualFold(s.env.Site.ProjectNames[id], s.query.Project) {
+	for _, id := range slices.Sorted(maps.Keys(azdo.SiteIn(s.env.Providers).ProjectNames)) {
+		if strings.EqualFold(azdo.SiteIn(s.env.Providers).ProjectNames[id], s.query.Project) {
 			names = append(names, id)
 		}
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/all"
 )
 
 // onDisk puts the real cache in place of the one in memory.
 func (f fixture) onDisk(off bool) fixture {
 	origins := map[string]providers.Origin{"azdo": f.env.Source.(testenv.MemoryCache).Origin}
-	stored := must(cache.New(cache.Options{Base: f.TempDir(), Origins: origins, Off: off}))
+	stored := must(cache.New(cache.Options{Providers: all.At(all.Sites{}), Base: f.TempDir(), Origins: origins, Off: off}))
 	f.Cleanup(func() { must(0, stored.Close()) })
 	f.env = new(*f.env)
 	f.env.Source = stored

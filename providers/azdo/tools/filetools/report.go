@@ -95,6 +95,9 @@ type Recovery struct {
 	tools.Action
 }
 
+// Report implements transcript.Paged.
+func (o DownloadOutput) Report() *delivery.Receipt { return o.Delivery }
+
 // ExitCode is the command line's. saved says that the report or the files were copied to where the user asked.
 func (o DownloadOutput) ExitCode(saved bool) int {
 	switch {

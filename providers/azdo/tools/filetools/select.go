@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/download"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 // DownloadParams are the parameters that both downloads have.
@@ -38,7 +39,7 @@ type DownloadParams struct {
 
 // DownloadArtifactsInput is the input of azdo_download_artifacts.
 type DownloadArtifactsInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 	ArtifactName string `json:"artifactName"`
 	// ArtifactID picks one of several that a re-run gave the same name.
 	ArtifactID int64 `json:"artifactId" min:"1"`
@@ -72,7 +73,7 @@ type request struct {
 func DownloadArtifacts(ctx context.Context, env *tools.Env, in DownloadArtifactsInput) (DownloadOutput, error) {
 	in.ArtifactName = strings.TrimSpace(in.ArtifactName)
 	exact := in.ArtifactName != "" || in.ArtifactID != 0
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err = errors.Join(err, in.validate(exact, "artifactName")); err != nil {
 		return DownloadOutput{}, err
 	}
@@ -80,10 +81,7 @@ func DownloadArtifacts(ctx context.Context, env *tools.Env, in DownloadArtifacts
 	if err != nil {
 		return DownloadOutput{}, err
 	}
-	// A pasted link may carry a token, which must not come back in an answer.
-	if in.BuildIDOrURL != strconv.FormatInt(reader.ID, 10) {
-		in.BuildIDOrURL = env.Site.WebURL(reader.BuildRef)
-	}
+	in.BuildParam = in.Short(env, reader.BuildRef)
 	r := request{DownloadParams: in.DownloadParams, list: azdo.ClassArtifacts.Of(reader.IDs()), action: in.action}
 	var names []string
 	for _, artifact := range artifacts {
@@ -104,7 +102,7 @@ func (in DownloadArtifactsInput) wanted(names []string) string {
 	if in.ArtifactID != 0 {
 		return fmt.Sprint(in.ArtifactID)
 	}
-	if hint := tools.Suggest(in.ArtifactName, names); hint != "" {
+	if hint := text.Suggest(in.ArtifactName, names); hint != "" {
 		return fmt.Sprintf("%.200q (%s)", in.ArtifactName, tools.Shown(hint[1:]))
 	}
 	return fmt.Sprintf("%.200q", in.ArtifactName)
@@ -123,7 +121,7 @@ func DownloadAttachments(ctx context.Context, env *tools.Env, in DownloadAttachm
 		return DownloadOutput{}, errors.New("give the resultId that subResultId belongs to")
 	}
 	exact := in.AttachmentID != 0
-	project, err := env.Site.ParseProject(in.Org, in.Project)
+	project, err := azdo.SiteIn(env.Providers).ParseProject(in.Org, in.Project)
 	if err = errors.Join(err, in.validate(exact, "attachmentId")); err != nil {
 		return DownloadOutput{}, err
 	}

@@ -30,7 +30,7 @@ func (j *job) portable(recovery *Recovery) *Recovery {
 	if recovery == nil || recovery.UnsetEnvironment == nil || recovery.Tool != DownloadArtifactsTool || build.Project == azdo.DefaultProject() {
 		return recovery
 	}
-	recovery.Arguments.Set("buildIdOrUrl", j.env.Site.WebURL(build))
+	recovery.Arguments.Set("buildIdOrUrl", azdo.SiteIn(j.env.Providers).WebURL(build))
 	recovery.Argv = argvOf(&recovery.Action)
 	recovery.Command = providers.NewRecovery(recovery.Kind, recovery.Argv).Command
 	return recovery

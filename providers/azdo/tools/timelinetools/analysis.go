@@ -11,11 +11,12 @@ import (
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 // BuildAnalysisInput is the input of azdo_build_analysis.
 type BuildAnalysisInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 }
 
 // BuildAnalysisOutput is the result of azdo_build_analysis.
@@ -47,7 +48,7 @@ var (
 
 // BuildAnalysis is azdo_build_analysis.
 func BuildAnalysis(ctx context.Context, env *tools.Env, in BuildAnalysisInput) (BuildAnalysisOutput, error) {
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err != nil {
 		return BuildAnalysisOutput{}, err
 	}

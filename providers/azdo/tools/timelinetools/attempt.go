@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 // AttemptParam is the parameter of the tools that can read a retried build's earlier timelines.
@@ -37,8 +37,8 @@ type attempt struct {
 	earlier bool
 }
 
-func readAttempt(ctx context.Context, env *tools.Env, buildIDOrURL, timelineID string) (attempt, error) {
-	build, err := env.Build(buildIDOrURL)
+func readAttempt(ctx context.Context, env *tools.Env, of azdotools.BuildParam, timelineID string) (attempt, error) {
+	build, err := of.Reader(env)
 	if err != nil {
 		return attempt{}, err
 	}
@@ -58,14 +58,6 @@ func readAttempt(ctx context.Context, env *tools.Env, buildIDOrURL, timelineID s
 			"build %d has no timeline %s; azdo_timeline lists those it has as earlierAttempts", build.ID, timelineID)
 	}
 	return read, err
-}
-
-// shortName names the build for a further call, without whatever else a pasted URL carried.
-func shortName(env *tools.Env, build azdo.BuildRef, given string) string {
-	if id := strconv.FormatInt(build.ID, 10); strings.TrimSpace(given) == id {
-		return id
-	}
-	return env.Site.WebURL(build)
 }
 
 // emptyNote says why there are no records, and is "" when there are some.

@@ -8,12 +8,13 @@ import (
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 	"github.com/hlx/hlx/providers/helix"
 )
 
 // HelixJobsInput is the input of azdo_helix_jobs.
 type HelixJobsInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 	Filter string `json:"filter" default:"failed" enum:"failed,all,running,pending,incomplete,issues" also:"inProgress=running,in-progress=running,active=running,notStarted=pending,not-started=pending" doc:"Jobs to list"`
 }
 
@@ -56,7 +57,7 @@ type HelixJob struct {
 // HelixJobs is azdo_helix_jobs.
 func HelixJobs(ctx context.Context, env *tools.Env, in HelixJobsInput) (HelixJobsOutput, error) {
 	preset, presetErr := azdo.ParsePreset(in.Filter)
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err = cmp.Or(err, presetErr); err != nil {
 		return HelixJobsOutput{}, err
 	}

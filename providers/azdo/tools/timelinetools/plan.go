@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 
 // EvidencePlanInput is the input of azdo_evidence_plan.
 type EvidencePlanInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 	ArtifactPattern    string `json:"artifactPattern" default:"*" doc:"Such as Logs_Build_*"`
 	ArtifactJobPrefix  string `json:"artifactJobPrefix" doc:"Cut from artifact names before matching job names"`
 	StripAttemptPrefix bool   `json:"stripAttemptPrefix" default:"true" doc:"Also cut AttemptN_"`
@@ -78,7 +79,7 @@ func EvidencePlan(ctx context.Context, env *tools.Env, in EvidencePlanInput) (Ev
 		ArtifactPattern: cmp.Or(strings.TrimSpace(in.ArtifactPattern), "*"), ArtifactJobPrefix: in.ArtifactJobPrefix,
 		KeepAttemptPrefix: !in.StripAttemptPrefix, Match: in.Match, JobResults: results,
 	}
-	reader, err := env.Build(in.BuildIDOrURL)
+	reader, err := in.Reader(env)
 	if err = cmp.Or(err, resultsErr, options.Validate()); err != nil {
 		return EvidencePlanOutput{}, err
 	}
@@ -88,12 +89,12 @@ func EvidencePlan(ctx context.Context, env *tools.Env, in EvidencePlanInput) (Ev
 	}
 	plan := azdo.NewPlan(evidence.timeline, evidence.artifacts, options)
 	out := EvidencePlanOutput{
-		BuildID: reader.ID, Build: newPlanBuild(env.Site, reader.BuildRef, evidence.build), BuildIncomplete: evidence.unfinished(),
+		BuildID: reader.ID, Build: newPlanBuild(azdo.SiteIn(env.Providers), reader.BuildRef, evidence.build), BuildIncomplete: evidence.unfinished(),
 		MatchStrategy: in.Match, JobResultsFilter: results, ArtifactPattern: options.ArtifactPattern,
 		ArtifactJobPrefix: in.ArtifactJobPrefix, StripAttemptPrefix: in.StripAttemptPrefix,
 		IncompleteDetails: []Gap{}, GeneratedAt: providers.Time{Time: env.Clock()},
 	}
-	in.BuildIDOrURL = shortName(env, reader.BuildRef, in.BuildIDOrURL)
+	in.BuildParam = in.Short(env, reader.BuildRef)
 	out.addGaps(plan, evidence)
 	out.addEntries(plan.Entries, evidence.artifactsFailure == nil)
 	out.addFailures(plan.HelixFailures, in)

@@ -4,6 +4,7 @@ import (
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 // Row is a record in an answer. Which of the embedded parts it has depends on the projection.
@@ -164,7 +165,7 @@ func (v *view) triageOf(i int, previews previewSize) *RowTriage {
 	triage.IssuePreviews, triage.PreviewsTruncated = previews.cut(groups)
 	if triage.PreviewsTruncated || len(groups) < len(record.Issues) {
 		triage.FullAction = tools.ActionFor(timelineTool, struct {
-			tools.BuildParam
+			azdotools.BuildParam
 			AttemptParam
 			RecordID   string `json:"recordId"`
 			Expand     string `json:"expand"`

@@ -6,11 +6,12 @@ import (
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 // SearchTimelineInput is the input of azdo_search_timeline.
 type SearchTimelineInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 	Pattern      string `json:"pattern" required:"true" doc:"Substring, any case"`
 	RecordType   string `json:"recordType" enum:"Stage,Job,Task" doc:"Only this type"`
 	ResultFilter string `json:"resultFilter" alias:"result" default:"failed" enum:"failed,all,running,pending,incomplete,issues" also:"inProgress=running,in-progress=running,active=running,notStarted=pending,not-started=pending" doc:"Records to search"`
@@ -47,7 +48,7 @@ func SearchTimeline(ctx context.Context, env *tools.Env, in SearchTimelineInput)
 	if err != nil {
 		return SearchTimelineOutput{}, err
 	}
-	timeline, err := readAttempt(ctx, env, in.BuildIDOrURL, in.TimelineID)
+	timeline, err := readAttempt(ctx, env, in.BuildParam, in.TimelineID)
 	if err != nil {
 		return SearchTimelineOutput{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // TimelineInput is the input of azdo_timeline. Handlers expect it with its defaults, as tools.Tool.Call binds it.
 type TimelineInput struct {
-	tools.BuildParam
+	azdotools.BuildParam
 	Filter            string `json:"filter" enum:"failed,all,running,pending,incomplete,issues" also:"inProgress=running,in-progress=running,active=running,notStarted=pending,not-started=pending" doc:"Default failed, or all with a selector"`
 	RecordID          string `json:"recordId" doc:"Select one record"`
 	ParentID          string `json:"parentId" doc:"Select a record's children"`

@@ -28,11 +28,11 @@ func openView(ctx context.Context, env *tools.Env, in TimelineInput) (*view, err
 	if err := in.validate(); err != nil {
 		return nil, err
 	}
-	timeline, err := readAttempt(ctx, env, in.BuildIDOrURL, in.TimelineID)
+	timeline, err := readAttempt(ctx, env, in.BuildParam, in.TimelineID)
 	if err != nil {
 		return nil, err
 	}
-	in.BuildIDOrURL = shortName(env, timeline.build.BuildRef, in.BuildIDOrURL)
+	in.BuildParam = in.Short(env, timeline.build.BuildRef)
 	v := &view{in: in, timeline: timeline, budget: tools.NewBudget(in.MaxResponseBytes), windowed: noRecord}
 	if v.selection, err = newSelection(newGraph(timeline), in); err != nil {
 		return nil, err

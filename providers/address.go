@@ -22,3 +22,19 @@ func IsLoopbackURL(address string) bool {
 	ip, err := netip.ParseAddr(parsed.Hostname())
 	return err == nil && ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
 }
+
+// Unpasted removes what comes along when an id or a link is pasted.
+func Unpasted(text string) string { return strings.Trim(text, " \t\r\n\u00a0\ufeff<>\"'`") }
+
+// PastedURL reads an http or https link, which may lack its scheme. It returns nil for anything else.
+func PastedURL(text string) *url.URL {
+	text = Unpasted(text)
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
+		return nil
+	}
+	return address
+}
