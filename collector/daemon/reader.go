@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,12 +12,13 @@ import (
 
 	"github.com/hlx/hlx/internal/config/queryfile"
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
 const maxListedProblems = 50
 
-var words = regexp.MustCompile(`[A-Za-z]+`)
+var words = text.LazyRegexp(`[A-Za-z]+`)
 
 // reader walks a config and gathers everything that is wrong with it.
 type reader struct {
@@ -64,7 +64,7 @@ func (r *reader) blame(given lines, line int, err error) {
 	}
 	for message := range strings.SplitSeq(err.Error(), "\n") {
 		at := 0
-		for _, word := range words.FindAllString(message, -1) {
+		for _, word := range words().FindAllString(message, -1) {
 			at = cmp.Or(at, given.of(word))
 		}
 		r.fail(cmp.Or(at, line), errors.New(message))

@@ -51,7 +51,7 @@ func readRecord(job Job) (record, error) {
 	if err := json.Unmarshal(content, &read); err != nil {
 		return r, fmt.Errorf("%w: %s: %w", errDamagedRecord, file.Name(), err)
 	}
-	if read.ConsecutiveFailures < 0 || slices.ContainsFunc(read.Versions, func(v version) bool { return !versionName.MatchString(v.Name) }) {
+	if read.ConsecutiveFailures < 0 || slices.ContainsFunc(read.Versions, func(v version) bool { return !versionName().MatchString(v.Name) }) {
 		return r, fmt.Errorf("%w: %s has values that hlx does not write", errDamagedRecord, file.Name())
 	}
 	r.State, r.Versions = read.State, read.Versions

@@ -3,7 +3,6 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // A container may have no zone files.
@@ -11,16 +10,17 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const scheduleExamples = `write it like "*/15 * * * *", "30 2 * * mon-fri", "@daily" or "@every 10m"`
 
 var (
 	cronParser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
-	zonePrefix = regexp.MustCompile(`(?i)^(?:CRON_)?TZ=(\S*) ?(.*)$`)
-	zoneWord   = regexp.MustCompile(`[a-z]+`)
+	zonePrefix = text.LazyRegexp(`(?i)^(?:CRON_)?TZ=(\S*) ?(.*)$`)
+	zoneWord   = text.LazyRegexp(`[a-z]+`)
 	// sundayAsSeven matches a day of the week that crontabs have and the library lacks, alone or ending a range.
-	sundayAsSeven = regexp.MustCompile(`^(?:([0-6])-)?7$`)
+	sundayAsSeven = text.LazyRegexp(`^(?:([0-6])-)?7$`)
 )
 
 // Schedule says when a job is due.
@@ -33,7 +33,7 @@ type Schedule struct {
 // parseSchedule takes a nil zone for UTC, or for the one that the text names.
 func parseSchedule(text string, zone *time.Location) (s Schedule, err error) {
 	text = strings.Join(strings.Fields(text), " ")
-	if parts := zonePrefix.FindStringSubmatch(text); parts != nil {
+	if parts := zonePrefix().FindStringSubmatch(text); parts != nil {
 		if zone != nil {
 			return s, errors.New("it names a zone, and so does timeZone; keep one")
 		}
@@ -65,7 +65,7 @@ func parseSpec(text string) (cron.Schedule, error) {
 	last := strings.LastIndexByte(text, ' ') + 1
 	days := strings.Split(text[last:], ",")
 	for i, day := range days {
-		if parts := sundayAsSeven.FindStringSubmatch(day); parts != nil && parts[1] != "" {
+		if parts := sundayAsSeven().FindStringSubmatch(day); parts != nil && parts[1] != "" {
 			days[i] = parts[1] + "-6,0"
 		} else if parts != nil {
 			days[i] = "0"
@@ -75,7 +75,7 @@ func parseSpec(text string) (cron.Schedule, error) {
 }
 
 func loadZone(name string) (*time.Location, error) {
-	capitalized := zoneWord.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+	capitalized := zoneWord().ReplaceAllStringFunc(strings.ToLower(name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
 	for _, spelling := range []string{name, strings.ToUpper(name), capitalized} {
 		if zone, err := time.LoadLocation(spelling); err == nil {
 			return zone, nil

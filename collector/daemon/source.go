@@ -50,7 +50,7 @@ func (k *sourceKeys) fields() []field {
 			return nil
 		}
 	}
-	return []field{{"provider", text(&k.provider)}, {"query", keep(&k.query)}, {"policy", keep(&k.policy)}}
+	return []field{{"provider", textInto(&k.provider)}, {"query", keep(&k.query)}, {"policy", keep(&k.policy)}}
 }
 
 // readSource reads a job's query and policy. given has the lines of the job's keys.
@@ -147,13 +147,13 @@ func hasField(fields []field, key string) bool {
 func (a *querySource) policyFields() []field {
 	p, set := &a.policy, &a.set
 	return []field{
-		{"buildScope", text(&set.BuildScope)},
+		{"buildScope", textInto(&set.BuildScope)},
 		{"maxBuilds", scalar(&set.MaxBuilds, parseCount)},
 		{"maxScanBuilds", scalar(&set.MaxScanBuilds, parseCount)},
 		{"allowIncomplete", scalar(&p.AllowIncomplete, parseSwitch)},
 		{"allowLarge", scalar(&p.AllowLarge, parseSwitch)},
-		{"logScope", text(&p.LogScope)},
-		{"testScope", text(&p.TestScope)},
+		{"logScope", textInto(&p.LogScope)},
+		{"testScope", textInto(&p.TestScope)},
 		{"maxFileBytes", scalar(&p.MaxFileBytes, parseSize)},
 		{"maxTotalBytes", scalar(&p.MaxTotalBytes, parseSize)},
 		{"maxConcurrency", scalar(&p.MaxConcurrency, parseCount)},
@@ -161,7 +161,7 @@ func (a *querySource) policyFields() []field {
 		{"retryKinds", commaList(&p.RetryKinds, splitKinds)},
 		{"retryInitialDelay", scalar(&p.RetryInitialDelay, settings.ParseDuration)},
 		{"retryMaxDelay", scalar(&p.RetryMaxDelay, settings.ParseDuration)},
-		{"downloadArtifacts", text(&p.DownloadArtifacts)},
+		{"downloadArtifacts", textInto(&p.DownloadArtifacts)},
 	}
 }
 
@@ -195,7 +195,7 @@ func readerOf(option providers.Option) func(*yaml.Node) error {
 	case *[]string:
 		return commaList(value, option.Split)
 	}
-	return text(option.Value.(*string))
+	return textInto(option.Value.(*string))
 }
 
 // looseValue keeps numbers and times as they were written, for the query's own readers.

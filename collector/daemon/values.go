@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,14 +14,15 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hlx/hlx/internal/config/settings"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const maxValueBytes = 4096
 
 var (
-	wholeNumber = regexp.MustCompile(`^(\d+)(?:\.00?)?$`)
-	sizeParts   = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?(?:b|bytes?)?$`)
-	variable    = regexp.MustCompile(`^\$|\$[{(]|^%\w+%`)
+	wholeNumber = text.LazyRegexp(`^(\d+)(?:\.00?)?$`)
+	sizeParts   = text.LazyRegexp(`^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?(?:b|bytes?)?$`)
+	variable    = text.LazyRegexp(`^\$|\$[{(]|^%\w+%`)
 )
 
 // scalar reads a value as it was written, whatever type YAML would give it. A bad one leaves the default in place.
@@ -65,7 +65,7 @@ func commaList[T any](to *T, parse func(string) (T, error)) func(*yaml.Node) err
 	}
 }
 
-func text(to *string) func(*yaml.Node) error {
+func textInto(to *string) func(*yaml.Node) error {
 	return scalar(to, func(written string) (string, error) { return written, nil })
 }
 
@@ -80,7 +80,7 @@ func parseSwitch(text string) (bool, error) {
 }
 
 func parseCount[T int | int64](text string) (T, error) {
-	if parts := wholeNumber.FindStringSubmatch(strings.ReplaceAll(text, "_", "")); parts != nil {
+	if parts := wholeNumber().FindStringSubmatch(strings.ReplaceAll(text, "_", "")); parts != nil {
 		if n, err := strconv.ParseInt(parts[1], 10, 32); err == nil && n > 0 {
 			return T(n), nil
 		}
@@ -90,14 +90,14 @@ func parseCount[T int | int64](text string) (T, error) {
 
 // parseSize reads bytes, with MB as a power of 1000 and MiB of 1024.
 func parseSize(text string) (int64, error) {
-	if parts := sizeParts.FindStringSubmatch(strings.ToLower(strings.ReplaceAll(text, "_", ""))); parts != nil {
+	if parts := sizeParts().FindStringSubmatch(strings.ToLower(strings.ReplaceAll(text, "_", ""))); parts != nil {
 		size, _ := strconv.ParseFloat(parts[1], 64)
 		if base := 1000.0; parts[2] != "" {
 			if parts[3] != "" {
 				base = 1024
 			}
 			size *= math.Pow(base, float64(1+strings.Index("kmgt", parts[2])))
-		} else if !wholeNumber.MatchString(parts[1]) {
+		} else if !wholeNumber().MatchString(parts[1]) {
 			size = 0
 		}
 		if size >= 1 && size < 1<<60 {
@@ -119,7 +119,7 @@ func (r *reader) parsePath(path string) (string, error) {
 	switch {
 	case path == "" || strings.ContainsFunc(path, unicode.IsControl):
 		return "", fmt.Errorf("%.80q is not a path; put one that has backslashes in single quotes", path)
-	case variable.MatchString(path):
+	case variable().MatchString(path):
 		return "", fmt.Errorf("%.80q has a variable, and none is expanded here; write the path out", path)
 	case strings.HasPrefix(path, "~/"):
 		home, err := os.UserHomeDir()

@@ -6,15 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/snapshot"
 )
 
-var versionName = regexp.MustCompile(`^\d{8}T\d{6}Z-[0-9a-f]{12}$`)
+var versionName = text.LazyRegexp(`^\d{8}T\d{6}Z-[0-9a-f]{12}$`)
 
 // version is a snapshot that the job exported. It is recorded before its folder appears, so no kill can leave one
 // that retention does not know.

@@ -35,17 +35,17 @@ type MonitorReport struct {
 }
 
 var (
-	legacyEntry  = regexp.MustCompile(`(?i)work item (?:` + text.GUID + `/)?(.+?) in job (` + text.GUID + `) has failed`)
-	warningEntry = regexp.MustCompile(`(?i)work item '(.+?)' in job '(.*?)' failed(?:[ \t]*\(((?:[^()\n]|\([^()\n]*\))*)\))?`)
-	treeEntry    = regexp.MustCompile(`(?im)^[ \t│]*[├└]─[ \t]*(.+?) \(Job: (.*)`)
+	legacyEntry  = text.LazyRegexp(`(?i)work item (?:` + text.GUID + `/)?(.+?) in job (` + text.GUID + `) has failed`)
+	warningEntry = text.LazyRegexp(`(?i)work item '(.+?)' in job '(.*?)' failed(?:[ \t]*\(((?:[^()\n]|\([^()\n]*\))*)\))?`)
+	treeEntry    = text.LazyRegexp(`(?im)^[ \t│]*[├└]─[ \t]*(.+?) \(Job: (.*)`)
 
-	treeHeading  = regexp.MustCompile(`failed work item (information|console logs):`)
-	colourCode   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	labelWithID  = regexp.MustCompile(`(?i)^(?:(.*?)\s*\((` + text.GUID + `)\)|(` + text.GUID + `))$`)
-	treeLabelEnd = regexp.MustCompile(`(?i)\(` + text.GUID + `\)\)`)
-	consoleLabel = regexp.MustCompile(`(?i)console:`)
-	jobLink      = regexp.MustCompile(`(?i)jobs/(` + text.GUID + `)`)
-	exitCode     = regexp.MustCompile(`(?i)exit code\s*(-?\d+)`)
+	treeHeading  = text.LazyRegexp(`failed work item (information|console logs):`)
+	colourCode   = text.LazyRegexp(`\x1b\[[0-9;]*m`)
+	labelWithID  = text.LazyRegexp(`(?i)^(?:(.*?)\s*\((` + text.GUID + `)\)|(` + text.GUID + `))$`)
+	treeLabelEnd = text.LazyRegexp(`(?i)\(` + text.GUID + `\)\)`)
+	consoleLabel = text.LazyRegexp(`(?i)console:`)
+	jobLink      = text.LazyRegexp(`(?i)jobs/(` + text.GUID + `)`)
+	exitCode     = text.LazyRegexp(`(?i)exit code\s*(-?\d+)`)
 )
 
 // Monitor reads the failures in all of the record's issues.
@@ -85,8 +85,8 @@ func readMonitor(issues []Issue) MonitorReport {
 		if !strings.Contains(lower, "work item") && !strings.Contains(lower, "(job: ") {
 			continue
 		}
-		failures := parseFailures(colourCode.ReplaceAllString(issue.Message, ""))
-		report.MonitorText = report.MonitorText || len(failures) > 0 || treeHeading.MatchString(lower)
+		failures := parseFailures(colourCode().ReplaceAllString(issue.Message, ""))
+		report.MonitorText = report.MonitorText || len(failures) > 0 || treeHeading().MatchString(lower)
 		for _, failure := range failures {
 			switch {
 			case !seen.add(failure):
@@ -134,11 +134,11 @@ func findEntries(text string) []failureEntry {
 			entries = append(entries, failureEntry{read(groups), at[0]})
 		}
 	}
-	find(legacyEntry, func(groups []string) WorkItemFailure { return newFailure("legacy", groups[1], groups[2], "") })
-	find(warningEntry, func(groups []string) WorkItemFailure {
+	find(legacyEntry(), func(groups []string) WorkItemFailure { return newFailure("legacy", groups[1], groups[2], "") })
+	find(warningEntry(), func(groups []string) WorkItemFailure {
 		return newFailure("monitor-warning", groups[1], groups[2], groups[3])
 	})
-	find(treeEntry, func(groups []string) WorkItemFailure {
+	find(treeEntry(), func(groups []string) WorkItemFailure {
 		label, details := splitTreeEntry(groups[2])
 		return newFailure("monitor-tree", groups[1], label, details)
 	})
@@ -149,7 +149,7 @@ func findEntries(text string) []failureEntry {
 // splitTreeEntry splits "label) (details)". Both parts can hold parentheses of their own.
 func splitTreeEntry(text string) (label, details string) {
 	end := closingParenthesis(text)
-	if at := treeLabelEnd.FindStringIndex(text); at != nil {
+	if at := treeLabelEnd().FindStringIndex(text); at != nil {
 		end = at[1] - 1
 	}
 	rest := strings.TrimSpace(strings.TrimPrefix(text[end:], ")"))
@@ -177,7 +177,7 @@ func closingParenthesis(text string) int {
 
 func newFailure(format, workItem, label, details string) WorkItemFailure {
 	failure := WorkItemFailure{SourceFormat: format, WorkItem: workItem, HelixJobName: label, Details: details}
-	if groups := labelWithID.FindStringSubmatch(label); groups != nil {
+	if groups := labelWithID().FindStringSubmatch(label); groups != nil {
 		failure.HelixJobName, failure.HelixJobID = groups[1], strings.ToLower(groups[2]+groups[3])
 	}
 	failure.Leg = failure.HelixJobName
@@ -186,7 +186,7 @@ func newFailure(format, workItem, label, details string) WorkItemFailure {
 	}
 	state, _, _ := strings.Cut(details, ",")
 	failure.State = strings.TrimSpace(state)
-	if groups := exitCode.FindStringSubmatch(details); groups != nil {
+	if groups := exitCode().FindStringSubmatch(details); groups != nil {
 		if code, err := strconv.ParseInt(groups[1], 10, 64); err == nil {
 			failure.ExitCode = &code
 		}
@@ -196,12 +196,12 @@ func newFailure(format, workItem, label, details string) WorkItemFailure {
 
 // consoleJobID returns the job that an entry's console links name, or "" unless they name exactly one.
 func consoleJobID(entry string) string {
-	at := consoleLabel.FindStringIndex(entry)
+	at := consoleLabel().FindStringIndex(entry)
 	if at == nil {
 		return ""
 	}
 	id := ""
-	for _, groups := range jobLink.FindAllStringSubmatch(entry[at[1]:], -1) {
+	for _, groups := range jobLink().FindAllStringSubmatch(entry[at[1]:], -1) {
 		if id != "" && !strings.EqualFold(id, groups[1]) {
 			return ""
 		}

@@ -2,11 +2,11 @@ package azdo
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -23,7 +23,7 @@ type PlanCandidate struct {
 	SizeBytes    *int64 `json:"sizeBytes,omitempty"`
 }
 
-var attemptPrefix = regexp.MustCompile(`^Attempt(\d{1,9})_`)
+var attemptPrefix = text.LazyRegexp(`^Attempt(\d{1,9})_`)
 
 // artifactIndex holds ranked candidates under the keys that its strategy compares.
 type artifactIndex struct {
@@ -72,7 +72,7 @@ func newCandidate(artifact Artifact, options PlanOptions) (PlanCandidate, string
 		candidate.SizeBytes = &size
 	}
 	name := strings.TrimPrefix(artifact.Name, options.ArtifactJobPrefix)
-	if groups := attemptPrefix.FindStringSubmatch(name); groups != nil && !options.KeepAttemptPrefix {
+	if groups := attemptPrefix().FindStringSubmatch(name); groups != nil && !options.KeepAttemptPrefix {
 		candidate.Attempt, _ = strconv.Atoi(groups[1])
 		name = name[len(groups[0]):]
 	}

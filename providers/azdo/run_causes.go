@@ -3,10 +3,10 @@ package azdo
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -82,16 +82,16 @@ func (r *runReader) describeTrouble(a attempt, job *providers.Job) {
 }
 
 var (
-	lostAgent = regexp.MustCompile(`(?i)stopped hearing from agent|request to deprovision|while provisioning resources|` +
+	lostAgent = text.LazyRegexp(`(?i)stopped hearing from agent|request to deprovision|while provisioning resources|` +
 		`lost communication with the server|agent (did not connect|request is not running)|no agent found in pool|no hosted parallelism`)
-	jobTimeout = regexp.MustCompile(`(?i)ran longer than the maximum time|exceeded the maximum execution time`)
-	agentName  = regexp.MustCompile(`(hearing from |running on )agent .+?(\. Verify| ran longer| has exceeded)`)
+	jobTimeout = text.LazyRegexp(`(?i)ran longer than the maximum time|exceeded the maximum execution time`)
+	agentName  = text.LazyRegexp(`(hearing from |running on )agent .+?(\. Verify| ran longer| has exceeded)`)
 )
 
 // moveAgentTrouble moves what the service says of a job's agent from its issues to its status. A lost agent is often
 // only a warning, and often reported twice.
 func moveAgentTrouble(job Record, trouble *providers.Trouble) {
-	isAboutAgent := func(text string) bool { return lostAgent.MatchString(text) || jobTimeout.MatchString(text) }
+	isAboutAgent := func(text string) bool { return lostAgent().MatchString(text) || jobTimeout().MatchString(text) }
 	texts := slices.Clone(trouble.Issues)
 	for _, issue := range job.Issues {
 		texts = append(texts, issue.Message)
@@ -101,10 +101,10 @@ func moveAgentTrouble(job Record, trouble *providers.Trouble) {
 		return
 	}
 	trouble.Cause = providers.CauseInfrastructure
-	if jobTimeout.MatchString(texts[at]) {
+	if jobTimeout().MatchString(texts[at]) {
 		trouble.Cause = providers.CauseTimeout
 	}
 	// Agents' names have shapes that no general rule knows, and would keep alike failures apart.
-	trouble.Status = agentName.ReplaceAllString(texts[at], "${1}the agent${2}")
+	trouble.Status = agentName().ReplaceAllString(texts[at], "${1}the agent${2}")
 	trouble.Issues = slices.DeleteFunc(trouble.Issues, isAboutAgent)
 }

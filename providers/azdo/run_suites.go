@@ -3,11 +3,11 @@ package azdo
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
@@ -21,7 +21,7 @@ const (
 	maxTestTextRunes = 8000
 )
 
-var reportArtifact = regexp.MustCompile(`(?i)[jnx]unit|surefire|failsafe|trx|test[ _.-]?(result|report)`)
+var reportArtifact = text.LazyRegexp(`(?i)[jnx]unit|surefire|failsafe|trx|test[ _.-]?(result|report)`)
 
 // Suites lists the test runs that have failures, and the artifacts that failed jobs published under a name that
 // promises test reports. The test runs are read with the jobs, since they name work items.
@@ -39,7 +39,7 @@ func (r *runReader) Suites(ctx context.Context, gaps *providers.Gaps) ([]provide
 	for _, artifact := range artifacts {
 		// A job's id can repeat across attempts, and then the latest, which is listed first, is the publisher.
 		at := slices.IndexFunc(r.suspects, func(s suspect) bool { return strings.EqualFold(s.record.ID, artifact.Source) })
-		if at < 0 || !reportArtifact.MatchString(artifact.Name) {
+		if at < 0 || !reportArtifact().MatchString(artifact.Name) {
 			continue
 		}
 		files := r.reader.Archive(artifact)

@@ -26,7 +26,7 @@ func (r *runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) (suites
 	artifacts, err := r.reader.Artifacts(ctx)
 	var reports []providers.Archive
 	for _, artifact := range slices.SortedFunc(slices.Values(artifacts), func(a, b Artifact) int { return cmp.Compare(a.ID, b.ID) }) {
-		if reportArtifact.MatchString(artifact.Name) {
+		if reportArtifact().MatchString(artifact.Name) {
 			reports = append(reports, r.reader.Archive(artifact))
 		}
 	}

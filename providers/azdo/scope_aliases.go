@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +19,7 @@ const (
 	retryLookUp = 10 * time.Second
 )
 
-var projectID = regexp.MustCompile(`^` + text.GUID + `$`)
+var projectID = text.LazyRegexp(`^` + text.GUID + `$`)
 
 // projectAliases matches names with ids. It asks only about listed projects, never about the one in question.
 type projectAliases struct {
@@ -43,7 +42,7 @@ func (p *projectAliases) isAmong(listed []string, wanted string) (bool, *provide
 	org, name, _ := strings.Cut(wanted, "/")
 	for _, entry := range listed {
 		entryOrg, entryName, _ := strings.Cut(entry, "/")
-		if entryOrg != org || projectID.MatchString(entryName) == projectID.MatchString(name) {
+		if entryOrg != org || projectID().MatchString(entryName) == projectID().MatchString(name) {
 			continue
 		}
 		is := p.identify(org, entryName)

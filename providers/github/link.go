@@ -3,19 +3,19 @@ package github
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
 var (
 	// runPath matches the web and API paths of a run and of what lies below it.
-	runPath = regexp.MustCompile(`(?i)^(?:(?:/api/v3)?/repos)?/([^/]+/[^/]+)/actions/runs/(\d+)` +
+	runPath = text.LazyRegexp(`(?i)^(?:(?:/api/v3)?/repos)?/([^/]+/[^/]+)/actions/runs/(\d+)` +
 		`(?:/attempts/(\d+))?(?:/job/(\d+))?(?:/.*)?$`)
 	// giteaPagePath matches the page of a run or job on Gitea.
-	giteaPagePath = regexp.MustCompile(`^/([^/]+/[^/]+)/actions/runs/(\d+)(?:/jobs/(\d+))?/?$`)
+	giteaPagePath = text.LazyRegexp(`^/([^/]+/[^/]+)/actions/runs/(\d+)(?:/jobs/(\d+))?/?$`)
 )
 
 // Link is what a URL says. Attempt and JobID are 0 unless it names them.
@@ -97,7 +97,7 @@ func below(root, address *url.URL) (string, bool) {
 }
 
 func parseRunPath(path string) (parsed parsedURL, why string) {
-	parts := runPath.FindStringSubmatch(path)
+	parts := runPath().FindStringSubmatch(path)
 	if parts == nil {
 		return parsed, "its path is not /OWNER/NAME/actions/runs/ID"
 	}
@@ -106,7 +106,7 @@ func parseRunPath(path string) (parsed parsedURL, why string) {
 }
 
 func parseGiteaPage(path string) (parsed parsedURL, why string) {
-	parts := giteaPagePath.FindStringSubmatch(path)
+	parts := giteaPagePath().FindStringSubmatch(path)
 	if parts == nil {
 		return parsed, "its path is not /OWNER/NAME/actions/runs/NUMBER, with or without /jobs/INDEX"
 	}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -193,12 +193,12 @@ type Artifact struct {
 }
 
 var (
-	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	reportName = regexp.MustCompile(`junit|surefire|failsafe|testng|(^|[^a-z])(j unit|[xn] ?unit|trx)([^a-z]|$)|` +
+	wordStart  = text.LazyRegexp(`([a-z0-9])([A-Z])`)
+	reportName = text.LazyRegexp(`junit|surefire|failsafe|testng|(^|[^a-z])(j unit|[xn] ?unit|trx)([^a-z]|$)|` +
 		`(^|[^a-z])(py|unit|go)?tests?([^a-z].*)?(results?|reports?|xml)([^a-z]|$)`)
 )
 
 // LooksLikeTestReport goes by the name, such as junit-linux, surefire-reports or TestResults.
 func (a Artifact) LooksLikeTestReport() bool {
-	return reportName.MatchString(strings.ToLower(wordStart.ReplaceAllString(a.Name, "$1 $2")))
+	return reportName().MatchString(strings.ToLower(wordStart().ReplaceAllString(a.Name, "$1 $2")))
 }

@@ -2,21 +2,21 @@ package github
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
 const statusNotFound = 404
 
-var lostRunner = regexp.MustCompile(`(?i)lost communication with the server|runner has received a shutdown signal|` +
+var lostRunner = text.LazyRegexp(`(?i)lost communication with the server|runner has received a shutdown signal|` +
 	`not acquired by runner|job was not started because|while (awaiting|waiting for) a runner|` +
 	`encountered an (internal )?error (when|while) running your job`)
 
 // TellsOfLostRunner reports that the job's runner went away, or never came.
 func (a Annotation) TellsOfLostRunner() bool {
-	return a.Level == Failure && lostRunner.MatchString(a.Message)
+	return a.Level == Failure && lostRunner().MatchString(a.Message)
 }
 
 // LeftNoLog reports whether a job ended in a way that uploads no log: it never started, or its runner was lost. If

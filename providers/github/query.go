@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -22,9 +22,9 @@ var (
 	unfinished  = []string{"queued", "in_progress", "waiting", "requested", "pending"}
 	conclusions = []string{Success, Failure, Cancelled, Skipped, TimedOut, "neutral", "action_required", "stale", StartupFailure}
 
-	wholeSHA = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})?$`)
+	wholeSHA = text.LazyRegexp(`^([0-9a-f]{40}|[0-9a-f]{64})?$`)
 	// routable is a workflow's id or file, which the provider can select by. It cannot by name.
-	routable = regexp.MustCompile(`^([1-9]\d{0,17}|[^/]+\.ya?ml)$`)
+	routable = text.LazyRegexp(`^([1-9]\d{0,17}|[^/]+\.ya?ml)$`)
 )
 
 // Query selects runs of one repository. Its methods other than Normalize expect a normalized query.
@@ -90,7 +90,7 @@ func (q Query) check() error {
 	statuses := slices.Concat([]string{Completed}, unfinished, conclusions)
 	refuse(q.SchemaVersion != 1, "schemaVersion is %d, and this hlx reads only 1", q.SchemaVersion)
 	refuse(q.Status != "" && !slices.Contains(statuses, q.Status), "status cannot be %.80q; use one of %s", q.Status, strings.Join(statuses, ", "))
-	refuse(!wholeSHA.MatchString(q.HeadSHA), "headSha is %.80q; GitHub finds runs only by the whole hash", q.HeadSHA)
+	refuse(!wholeSHA().MatchString(q.HeadSHA), "headSha is %.80q; GitHub finds runs only by the whole hash", q.HeadSHA)
 	refuse(!q.MaxTime.IsZero() && q.MinTime.After(q.MaxTime.Time), "minTime %s is after maxTime %s", q.MinTime, q.MaxTime)
 	refuse(q.Last != "" && !q.MinTime.IsZero(), "last and minTime exclude each other; give one")
 	_, err := providers.ParseWindow(q.Last)

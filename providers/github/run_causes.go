@@ -3,9 +3,9 @@ package github
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -57,18 +57,18 @@ func (j *execution) hasFailedStep() bool {
 }
 
 var (
-	runnerName = regexp.MustCompile(`(?i)(job) running on runner .+? (has exceeded)|(hosted runner): .+? (lost communication)`)
-	jobTimeout = regexp.MustCompile(`(?i)exceeded the maximum execution time`)
+	runnerName = text.LazyRegexp(`(?i)(job) running on runner .+? (has exceeded)|(hosted runner): .+? (lost communication)`)
+	jobTimeout = text.LazyRegexp(`(?i)exceeded the maximum execution time`)
 )
 
 // trouble is what GitHub says of the job's runner or its time, if anything.
 func (j *execution) trouble() (string, providers.Cause) {
 	for _, annotation := range j.errors {
 		// Runners' names would keep alike failures apart.
-		switch text := runnerName.ReplaceAllString(annotation.Message, "$1$3 $2$4"); {
+		switch text := runnerName().ReplaceAllString(annotation.Message, "$1$3 $2$4"); {
 		case annotation.TellsOfLostRunner():
 			return text, providers.CauseInfrastructure
-		case jobTimeout.MatchString(text):
+		case jobTimeout().MatchString(text):
 			return text, providers.CauseTimeout
 		}
 	}
@@ -117,7 +117,7 @@ func (a Annotation) text() string {
 	return fmt.Sprintf("%s:%d: %s", a.Path, a.StartLine, a.Message)
 }
 
-var cancelReason = regexp.MustCompile(`(?i)^cancell?ing since|was cancell?ed (by|because)`)
+var cancelReason = text.LazyRegexp(`(?i)^cancell?ing since|was cancell?ed (by|because)`)
 
 // cancellation returns the one status of the jobs that were only cancelled. They have none if another job failed.
 func (r *runReader) cancellation(failed []*execution, gaps *providers.Gaps) string {
@@ -129,7 +129,7 @@ func (r *runReader) cancellation(failed []*execution, gaps *providers.Gaps) stri
 		return ""
 	}
 	for _, job := range cancelled {
-		if at := slices.IndexFunc(job.errors, func(a Annotation) bool { return cancelReason.MatchString(a.Message) }); at >= 0 {
+		if at := slices.IndexFunc(job.errors, func(a Annotation) bool { return cancelReason().MatchString(a.Message) }); at >= 0 {
 			return job.errors[at].Message
 		}
 	}

@@ -2,13 +2,13 @@ package github
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
-var repoName = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9_-]{0,99})/([A-Za-z0-9_.-]{1,100})$`)
+var repoName = text.LazyRegexp(`^([A-Za-z0-9][A-Za-z0-9_-]{0,99})/([A-Za-z0-9_.-]{1,100})$`)
 
 // Repo is a repository. As text and in JSON it is owner/name.
 type Repo struct {
@@ -18,7 +18,7 @@ type Repo struct {
 
 // ParseRepo accepts exactly owner/name.
 func ParseRepo(text string) (Repo, error) {
-	parts := repoName.FindStringSubmatch(text)
+	parts := repoName().FindStringSubmatch(text)
 	if parts == nil || parts[2] == "." || parts[2] == ".." {
 		return Repo{}, fmt.Errorf("%.120q is not a repository; give exactly owner/name, such as acme/web", withoutSecrets(text))
 	}

@@ -144,7 +144,7 @@ func (s *runScan) run(ctx context.Context, q Query) (err error) {
 }
 
 func (s *runScan) refuseUnknownFile(ctx context.Context, q Query) error {
-	if !routable.MatchString(q.Workflow) {
+	if !routable().MatchString(q.Workflow) {
 		return nil
 	}
 	// Without the list, the scan's own outcome stands.

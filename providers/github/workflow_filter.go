@@ -8,7 +8,7 @@ import (
 )
 
 // NamesWorkflow reports whether Workflow is a name, which only the repository's list of workflows can place.
-func (q Query) NamesWorkflow() bool { return q.Workflow != "" && !routable.MatchString(q.Workflow) }
+func (q Query) NamesWorkflow() bool { return q.Workflow != "" && !routable().MatchString(q.Workflow) }
 
 // Resolve looks up the query's workflow, if it is a name, so that Matches goes by the workflows of that name and not by
 // what each run is called. A name that none has is an UnknownWorkflowError.

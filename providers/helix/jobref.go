@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
 // maxItemNameBytes keeps a work item's key within its bound even when every byte is escaped.
 const maxItemNameBytes = 1024
 
-var pastedJobID = regexp.MustCompile(`^[{(]?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})[}).,;\]]*$`)
+var pastedJobID = text.LazyRegexp(`^[{(]?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})[}).,;\]]*$`)
 
 // JobRef is what a job's id or URL names.
 type JobRef struct {
@@ -58,7 +58,7 @@ func (r JobRef) Item(named string) (string, error) {
 }
 
 func canonicalJobID(text string) (string, bool) {
-	groups := pastedJobID.FindStringSubmatch(strings.ToLower(text))
+	groups := pastedJobID().FindStringSubmatch(strings.ToLower(text))
 	if groups == nil {
 		return "", false
 	}

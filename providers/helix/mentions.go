@@ -29,12 +29,12 @@ const (
 type mentionShape struct {
 	// hint is lower-case text that every match holds, which is cheaper to look for than the pattern.
 	hint    string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }
 
 func newMentionShape(hint, pattern string) mentionShape {
 	pattern = strings.NewReplacer("{job}", `(?P<job>`+text.GUID+`)`, "{guid}", text.GUID).Replace(pattern)
-	return mentionShape{hint, regexp.MustCompile(`(?i)` + pattern)}
+	return mentionShape{hint, text.LazyRegexp(`(?i)` + pattern)}
 }
 
 var (
@@ -69,7 +69,7 @@ func Mentions(text string) []Mention {
 	var found []placedMention
 	for _, shape := range mentionShapes {
 		if strings.Contains(lower, shape.hint) {
-			for _, at := range shape.pattern.FindAllStringSubmatchIndex(text, -1) {
+			for _, at := range shape.pattern().FindAllStringSubmatchIndex(text, -1) {
 				found = append(found, placedMention{shape.read(text, at), at[0]})
 			}
 		}
@@ -101,7 +101,7 @@ func mayHoldGUID(text string) bool {
 
 func (s mentionShape) read(text string, at []int) Mention {
 	group := func(name string) string {
-		if i := s.pattern.SubexpIndex(name); i >= 0 && at[2*i] >= 0 {
+		if i := s.pattern().SubexpIndex(name); i >= 0 && at[2*i] >= 0 {
 			// A copy, so that a mention does not keep a long line alive.
 			return strings.Clone(text[at[2*i]:at[2*i+1]])
 		}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"hash/fnv"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -77,11 +77,11 @@ func (c *Client) BrokenList(ref providers.Ref, what string) error {
 		Clean(c.Subject(ref)), c.Title, what)
 }
 
-var linkEntry = regexp.MustCompile(`(?i)<([^>]*)>[^<]*?;\s*rel\s*=\s*"?([^",;]*)`)
+var linkEntry = text.LazyRegexp(`(?i)<([^>]*)>[^<]*?;\s*rel\s*=\s*"?([^",;]*)`)
 
 // NextLink returns the next page in a Link header, or "".
 func NextLink(header http.Header) string {
-	for _, entry := range linkEntry.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
+	for _, entry := range linkEntry().FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		if slices.Contains(strings.Fields(strings.ToLower(entry[2])), "next") {
 			return entry[1]
 		}

@@ -6,10 +6,10 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
@@ -95,7 +95,7 @@ func (h *Hop) Clean(text string) string {
 	return Clean(text)
 }
 
-var queryText = regexp.MustCompile(`\?[^\s"'<>]*=[^\s"'<>]*`)
+var queryText = text.LazyRegexp(`\?[^\s"'<>]*=[^\s"'<>]*`)
 
 // Clean makes untrusted text one short printable line without URL queries.
 func Clean(text string) string {
@@ -104,7 +104,7 @@ func Clean(text string) string {
 			return ' '
 		}
 		return c
-	}, queryText.ReplaceAllString(text, ""))
+	}, queryText().ReplaceAllString(text, ""))
 	return logtext.Shorten(strings.Join(strings.Fields(text), " "), maxQuotedRunes, "…")
 }
 

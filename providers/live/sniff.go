@@ -7,8 +7,8 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"regexp"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -16,7 +16,7 @@ const sniffBytes = 512
 
 var (
 	ByteOrderMark = []byte("\ufeff")
-	htmlStart     = regexp.MustCompile(`(?is)^(<\?xml.*?\?>\s*|<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
+	htmlStart     = text.LazyRegexp(`(?is)^(<\?xml.*?\?>\s*|<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
 )
 
 // MediaType returns the Content-Type without its parameters.
@@ -33,7 +33,7 @@ func Significant(data []byte) []byte {
 
 // IsHTML reports whether a body that starts with head is a web page, by its label or by its first tag.
 func IsHTML(header http.Header, head []byte) bool {
-	return len(head) > 0 && MediaType(header) == "text/html" || htmlStart.Match(Significant(head))
+	return len(head) > 0 && MediaType(header) == "text/html" || htmlStart().Match(Significant(head))
 }
 
 // head returns the first bytes of the body without consuming them.

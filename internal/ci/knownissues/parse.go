@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // document is a rule, or an issue as GitHub lists it, whose body holds one. Decoding ignores the case of keys.
@@ -19,14 +20,14 @@ type document struct {
 }
 
 var (
-	startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
-	fenced       = regexp.MustCompile("(?is)```[ \t]*(?:jsonc?)?\\s*((?:\\[\\s*)?\\{.*?)```\\s*?(?:[\r\n]|$)")
-	mentionsKey  = regexp.MustCompile(`(?i)Error(Message|Pattern)`)
+	startsAsJSON = text.LazyRegexp(`^\s*(\{|\[\s*[{\]])`)
+	fenced       = text.LazyRegexp("(?is)```[ \t]*(?:jsonc?)?\\s*((?:\\[\\s*)?\\{.*?)```\\s*?(?:[\r\n]|$)")
+	mentionsKey  = text.LazyRegexp(`(?i)Error(Message|Pattern)`)
 )
 
 // Add reads the text of one file: a rule, an array of rules or of issues, or the Markdown body of an issue.
 func (s *Set) Add(name, text string) {
-	if !startsAsJSON.MatchString(text) {
+	if !startsAsJSON().MatchString(text) {
 		s.addBody(Rule{Name: name}, text)
 		return
 	}
@@ -69,7 +70,7 @@ func (s *Set) addDocument(name string, data json.RawMessage) {
 // addBody takes the last valid rule among the fenced objects. Others, such as JSON that a test printed, are not faults.
 func (s *Set) addBody(named Rule, body string) {
 	var chosen *Rule
-	blocks := slices.DeleteFunc(fenced.FindAllStringSubmatch(body, -1), func(m []string) bool { return !mentionsKey.MatchString(m[1]) })
+	blocks := slices.DeleteFunc(fenced().FindAllStringSubmatch(body, -1), func(m []string) bool { return !mentionsKey().MatchString(m[1]) })
 	for i, block := range blocks {
 		if block[1][0] == '[' {
 			s.Add(named.Name, block[1])

@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
 
@@ -76,13 +77,13 @@ func (r *Rule) addMessage(text string) error {
 
 var (
 	// dotnetOnly matches every escape, so that an escaped backslash is not taken for the start of another.
-	dotnetOnly    = regexp.MustCompile(`(?s)\\u[0-9a-fA-F]{4}|\\.|\(\?#[^)]*\)`)
-	bracketedWord = regexp.MustCompile(`^\[[^\]\\^-]{3,}\]([^*+?{]|$)`)
+	dotnetOnly    = text.LazyRegexp(`(?s)\\u[0-9a-fA-F]{4}|\\.|\(\?#[^)]*\)`)
+	bracketedWord = text.LazyRegexp(`^\[[^\]\\^-]{3,}\]([^*+?{]|$)`)
 )
 
 // translate rewrites what .NET's expressions have and Go's spell differently.
 func translate(pattern string) string {
-	return dotnetOnly.ReplaceAllStringFunc(pattern, func(piece string) string {
+	return dotnetOnly().ReplaceAllStringFunc(pattern, func(piece string) string {
 		switch {
 		case piece[0] == '(':
 			return ""
@@ -112,7 +113,7 @@ func (r *Rule) addPattern(text string) error {
 		return fmt.Errorf("ErrorPattern %.80q matches every line", text)
 	case strings.Contains(text, "\b"):
 		return errors.New(`ErrorPattern has a backspace, which is what \b means in JSON; double each backslash`)
-	case bracketedWord.MatchString(text):
+	case bracketedWord().MatchString(text):
 		r.doubts = append(r.doubts, `ErrorPattern starts with [...], which matches any one of those characters; write \\[ for a bracket`)
 	}
 	literal := requiredText(tree)

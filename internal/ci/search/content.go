@@ -62,6 +62,8 @@ func (c *content) absorb(err error) error {
 	return err
 }
 
+type visitor = func(logtext.Hit) error
+
 // task is work for any core.
 type task func(context.Context, *logtext.Scanner) error
 
@@ -126,7 +128,7 @@ func (c *content) count(ctx context.Context, source providers.Source, submit fun
 }
 
 // walk visits the matching lines after the first few, reading only the pieces that have them.
-func (c *content) walk(ctx context.Context, source providers.Source, s *logtext.Scanner, skip int64, timestamps bool, visit func(logtext.Hit) error) error {
+func (c *content) walk(ctx context.Context, source providers.Source, s *logtext.Scanner, skip int64, timestamps bool, visit visitor) error {
 	body, err := c.open(ctx, source)
 	if err != nil {
 		return err
@@ -144,7 +146,7 @@ func (c *content) walk(ctx context.Context, source providers.Source, s *logtext.
 	return nil
 }
 
-func skipping(skip *int64, visit func(logtext.Hit) error) func(logtext.Hit) error {
+func skipping(skip *int64, visit visitor) visitor {
 	return func(h logtext.Hit) error {
 		if *skip > 0 {
 			*skip--

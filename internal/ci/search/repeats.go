@@ -60,8 +60,9 @@ func (d *document) mayRepeat() bool {
 	return d.hasMatches() && slices.ContainsFunc(d.repeats, (*document).hasMatches)
 }
 
-// walkUnrepeated visits the matching lines that the repeated logs do not have. It is exact unless it overflowed.
-func (d *document) walkUnrepeated(ctx context.Context, source providers.Source, s *logtext.Scanner, visit func(logtext.Hit) error) (overflowed bool, err error) {
+// walkUnrepeated visits the matching lines that the repeated logs do not have. It reports whether it overflowed,
+// and is exact if not.
+func (d *document) walkUnrepeated(ctx context.Context, source providers.Source, s *logtext.Scanner, visit visitor) (bool, error) {
 	seen := reported{seed: maphash.MakeSeed(), byTime: d.byTime, lines: map[uint64]int32{}}
 	for _, part := range d.repeats {
 		if part.hasMatches() {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"sync/atomic"
 
 	"github.com/hlx/hlx/internal/storage/archive"
@@ -25,7 +24,7 @@ const (
 	maxArchiveReports = 2000
 )
 
-var reportFile = regexp.MustCompile(`(?i)\.(xml|trx|xml\.txt)$|(test|report|result)[^/]*\.jsonl?$`)
+var reportFile = text.LazyRegexp(`(?i)\.(xml|trx|xml\.txt)$|(test|report|result)[^/]*\.jsonl?$`)
 
 // RefuseArchive says why an archive is not to be read after some others of its run, or returns nil.
 func RefuseArchive(files *providers.Archive, others int) error {
@@ -126,7 +125,7 @@ func (f *Files) reportsAmong(members iter.Seq2[archive.Member, error], list prov
 		switch {
 		case err != nil:
 			return paths, err
-		case !reportFile.MatchString(member.Path):
+		case !reportFile().MatchString(member.Path):
 		case member.Refused != "":
 			refused = cmp.Or(refused, member.Err())
 		case len(paths) == maxArchiveReports:

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/knownissues"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -59,10 +59,10 @@ type examined struct {
 
 var (
 	// wrapper matches the errors that pass on another's failure.
-	wrapper = regexp.MustCompile(`(?i)\b(exited|failed|completed|returned|terminated) with (exit |return |error )?(code|status)|` +
+	wrapper = text.LazyRegexp(`(?i)\b(exited|failed|completed|returned|terminated) with (exit |return |error )?(code|status)|` +
 		`\bwork item .+ has failed|lines to the standard error stream|\bMSB(3073|6006|4181)\b`)
 	// verdictOnly matches those that do not even say what failed.
-	verdictOnly = regexp.MustCompile(`(?i)^(##\[error\])?(\(\w+=\w+\) )?(build failed( \(exit code '?-?\d+'?\)| with exit code -?\d+)?\.?( check errors above\.)?|` +
+	verdictOnly = text.LazyRegexp(`(?i)^(##\[error\])?(\(\w+=\w+\) )?(build failed( \(exit code '?-?\d+'?\)| with exit code -?\d+)?\.?( check errors above\.)?|` +
 		`(\S+ exited|process completed) with (exit )?code '?-?\d+'?\.?|the operation was cancell?ed\.?)\s*$`)
 )
 
@@ -71,7 +71,7 @@ func isWrapper(s extract.Signal) bool {
 	case extract.CategoryCrash, extract.CategoryTimeout, extract.CategoryInfrastructure:
 		return false
 	}
-	return s.TestName == "" && wrapper.MatchString(s.Message)
+	return s.TestName == "" && wrapper().MatchString(s.Message)
 }
 
 // isLastLine reports a signal that is only what a step printed last, and not known to be about its failure.

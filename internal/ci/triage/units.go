@@ -163,7 +163,7 @@ func (u *units) excuseBlamers() {
 
 // saysNothing reports a message that only passes on a failure, without even saying what failed.
 func (u *unit) saysNothing(message string) bool {
-	return verdictOnly.MatchString(message) || u.Blames != "" && strings.Contains(message, u.Blames)
+	return verdictOnly().MatchString(message) || u.Blames != "" && strings.Contains(message, u.Blames)
 }
 
 // addSuite gives a suite's tests and reports to the jobs that made them. The rest is a unit of its own.

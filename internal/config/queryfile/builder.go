@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,7 +61,7 @@ func scalar(value any) (string, error) {
 }
 
 // zeroFraction is how programs that have only floats write a whole number. Three zeros could be thousands.
-var zeroFraction = regexp.MustCompile(`\.00?$`)
+var zeroFraction = text.LazyRegexp(`\.00?$`)
 
 func set(field providers.Field, value any) error {
 	if value == nil {
@@ -78,7 +77,7 @@ func set(field providers.Field, value any) error {
 	case field.Form == providers.NotBlank && text == "":
 		return errors.New("it is blank; give a name or remove the key")
 	case field.Form == providers.Digits:
-		text = zeroFraction.ReplaceAllString(text, "")
+		text = zeroFraction().ReplaceAllString(text, "")
 	}
 	switch to := field.Value.(type) {
 	case *string:
@@ -100,7 +99,7 @@ func set(field providers.Field, value any) error {
 }
 
 func setPositive[T int | int64](to *T, text string) error {
-	text = zeroFraction.ReplaceAllString(text, "")
+	text = zeroFraction().ReplaceAllString(text, "")
 	if text == "" {
 		return nil
 	}

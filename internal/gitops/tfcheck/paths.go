@@ -7,11 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 )
 
 // plainAlternatives are those such as {yaml,yml}, which cannot spell a way up or from the root.
-var plainAlternatives = regexp.MustCompile(`\{[\w*-][\w.*/-]*[\w*](?:,[\w*-][\w.*/-]*[\w*])*\}`)
+var plainAlternatives = text.LazyRegexp(`\{[\w*-][\w.*/-]*[\w*](?:,[\w*-][\w.*/-]*[\w*])*\}`)
 
 var (
 	errTooLarge   = fmt.Errorf("is larger than %d MiB, which is too large to check", maxFileBytes>>20)
@@ -123,7 +124,7 @@ func readIn(folder fs.FS, name string) ([]byte, error) {
 // glob returns the regular files that match, spelled as the pattern is. It stops at the first that may not be listed.
 func (c *checker) glob(pattern string) (matches []string, _ error) {
 	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
-	if strings.Contains(rest, "..") || strings.ContainsAny(plainAlternatives.ReplaceAllString(rest, ""), `{\`) {
+	if strings.Contains(rest, "..") || strings.ContainsAny(plainAlternatives().ReplaceAllString(rest, ""), `{\`) {
 		return nil, errUnknown
 	}
 	if err := c.allow(base, Locate); err != nil {

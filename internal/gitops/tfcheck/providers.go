@@ -3,7 +3,6 @@ package tfcheck
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,18 +10,19 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/text"
 )
 
 var errRunsProgram = errors.New("runs a program while planning, which can read any file")
 
 var (
 	// runsProgram matches the types of data source whose result is the output of a program or a build.
-	runsProgram = regexp.MustCompile(`^(?:(?:toolbox_)?external|(?:shell|exec|command|kustomization)(?:_\w+)?|local_(?:command|exec))$`)
+	runsProgram = text.LazyRegexp(`^(?:(?:toolbox_)?external|(?:shell|exec|command|kustomization)(?:_\w+)?|local_(?:command|exec))$`)
 	// readsLocally matches the types of data source whose provider works on local files, so that a plain "path" is one.
-	readsLocally = regexp.MustCompile(`^(?:local|archive|sops|kubectl|helm|dotenv|git|template|file|jsonnet)(?:_|$)`)
+	readsLocally = text.LazyRegexp(`^(?:local|archive|sops|kubectl|helm|dotenv|git|template|file|jsonnet)(?:_|$)`)
 	// localArgument matches the arguments of those that hold a path, and fileArgument the ones of any provider's.
-	localArgument = regexp.MustCompile(`(?:^|_)(?:paths?|pattern|chart|source)$`)
-	fileArgument  = regexp.MustCompile(`(?:^|_)(?:files?|file_?names?|file_?paths?|dir|directory)$`)
+	localArgument = text.LazyRegexp(`(?:^|_)(?:paths?|pattern|chart|source)$`)
+	fileArgument  = text.LazyRegexp(`(?:^|_)(?:files?|file_?names?|file_?paths?|dir|directory)$`)
 )
 
 // checkProvided judges what a block has a provider or a backend read. Validation reads no data source.
@@ -38,7 +38,7 @@ func (s *scope) checkProvided(block *hclsyntax.Block, same []*hclsyntax.Block) e
 		return nil
 	case isRead && kind == "terraform_remote_state":
 		return s.checkRemoteState(same, block.TypeRange)
-	case isRead && runsProgram.MatchString(kind):
+	case isRead && runsProgram().MatchString(kind):
 		return refusal(block.TypeRange, "the data source "+kind, errRunsProgram)
 	case isRead, block.Type == "resource" && kind == "helm_release":
 		for _, name := range slices.Sorted(maps.Keys(block.Body.Attributes)) {
@@ -52,7 +52,7 @@ func (s *scope) checkProvided(block *hclsyntax.Block, same []*hclsyntax.Block) e
 
 func (s *scope) checkArgument(kind string, argument *hclsyntax.Attribute) error {
 	isTemplate := kind == "template_file" && argument.Name == "template"
-	isPath := fileArgument.MatchString(argument.Name) || readsLocally.MatchString(kind) && localArgument.MatchString(argument.Name)
+	isPath := fileArgument().MatchString(argument.Name) || readsLocally().MatchString(kind) && localArgument().MatchString(argument.Name)
 	if !isTemplate && !isPath || strings.HasPrefix(argument.Name, "output_") {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -88,7 +87,7 @@ func (a *Origin) fetchSingleFile(ctx context.Context, ref providers.Ref) (*provi
 		return nil, err
 	}
 	answer, err := a.GetChecked(ctx, live.Call{Ref: ref, URL: link, Accept: octetStream}, func(r *live.Reply, head []byte) error {
-		if isContainer(artifact) && live.MediaType(r.Header) == "application/json" && folderListing.Match(head) {
+		if isContainer(artifact) && live.MediaType(r.Header) == "application/json" && folderListing().Match(head) {
 			return r.Errorf(providers.NotFound, "has a folder there, not a file; select its files with a member pattern")
 		}
 		if !isContainer(artifact) && mayBeArchive(head, artifact.Name, ref.MemberPath) {
@@ -103,14 +102,14 @@ func (a *Origin) fetchSingleFile(ctx context.Context, ref providers.Ref) (*provi
 }
 
 var (
-	folderListing = regexp.MustCompile(`(?s)^\W*\{\s*"count"\s*:.*"containerId"`)
-	signInTitle   = regexp.MustCompile(`(?is)<title>[^<]*\bsign[ -]?in\b`)
-	serviceSignIn = regexp.MustCompile(`(?is)<title>\s*(azure devops[^<]*\|\s*sign in|sign in to your account)\s*</title>`)
+	folderListing = text.LazyRegexp(`(?s)^\W*\{\s*"count"\s*:.*"containerId"`)
+	signInTitle   = text.LazyRegexp(`(?is)<title>[^<]*\bsign[ -]?in\b`)
+	serviceSignIn = text.LazyRegexp(`(?is)<title>\s*(azure devops[^<]*\|\s*sign in|sign in to your account)\s*</title>`)
 )
 
 // refuseSignIn tells a sign-in page from the file with that name, which may itself be a web page.
 func refuseSignIn(r *live.Reply, head []byte, name string) error {
-	if live.IsHTML(r.Header, head) && (serviceSignIn.Match(head) || !isPageName(name) && looksServed(r.Header, head)) {
+	if live.IsHTML(r.Header, head) && (serviceSignIn().Match(head) || !isPageName(name) && looksServed(r.Header, head)) {
 		return r.Denied("sent a web page in place of the file")
 	}
 	return nil
@@ -122,7 +121,7 @@ func isPageName(name string) bool {
 
 // looksServed is false for a stored file, such as a template, that merely starts as a page does.
 func looksServed(header http.Header, head []byte) bool {
-	return live.MediaType(header) == "text/html" || signInTitle.Match(head)
+	return live.MediaType(header) == "text/html" || signInTitle().Match(head)
 }
 
 func opaque(ref providers.Ref, from io.Reader, owner io.Closer) *providers.Response {

@@ -3,10 +3,10 @@ package azdolive
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/live"
@@ -18,7 +18,7 @@ const containersVersion = "4.1-preview.4"
 var storageHosts = []string{".blob.core.windows.net", ".vsblob.dev.azure.com", ".visualstudio.com", ".vsblob.vsassets.io"}
 
 // containerData is a Container artifact's resource.data: the container's id and the artifact's folder in it.
-var containerData = regexp.MustCompile(`^#/(\d+)/(.+?)/?$`)
+var containerData = text.LazyRegexp(`^#/(\d+)/(.+?)/?$`)
 
 func isContainer(artifact azdo.Artifact) bool {
 	return strings.EqualFold(artifact.Resource.Type, "Container")
@@ -75,7 +75,7 @@ func (a *Origin) downloadLink(ref providers.Ref, artifact azdo.Artifact) (*url.U
 
 func (a *Origin) singleFileLink(ref providers.Ref, artifact azdo.Artifact) (string, error) {
 	if isContainer(artifact) {
-		data := containerData.FindStringSubmatch(artifact.Resource.Data)
+		data := containerData().FindStringSubmatch(artifact.Resource.Data)
 		if data == nil {
 			return "", ref.Errorf(providers.InvalidResponse, "artifact %.80q names no container; select the file with a member pattern instead", artifact.Name)
 		}

@@ -3,11 +3,11 @@ package azdolive
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -15,8 +15,8 @@ import (
 const apiVersion = "7.0"
 
 var (
-	versionParameter = regexp.MustCompile(`(^|&)api-version=(\d+)\.\d+(-preview[.\d]*)?`)
-	versionNumber    = regexp.MustCompile(`(\d+)\.\d+`)
+	versionParameter = text.LazyRegexp(`(^|&)api-version=(\d+)\.\d+(-preview[.\d]*)?`)
+	versionNumber    = text.LazyRegexp(`(\d+)\.\d+`)
 )
 
 // serverVersions is what a server's refusals have taught of its API versions. It is safe for concurrent use.
@@ -31,7 +31,7 @@ type serverVersions struct {
 
 // Fit implements live.Versions.
 func (v *serverVersions) Fit(class *providers.Class, target *url.URL) *url.URL {
-	asked := versionParameter.FindStringSubmatch(target.RawQuery)
+	asked := versionParameter().FindStringSubmatch(target.RawQuery)
 	if asked == nil {
 		return target
 	}
@@ -60,7 +60,7 @@ func (v *serverVersions) Learn(class *providers.Class, body []byte) {
 	switch {
 	case refusal.TypeKey == "VssVersionOutOfRangeException" || strings.Contains(refusal.Message, "latest REST API version"):
 		// The message names the version that was asked for and the latest, which is the lower.
-		for _, number := range versionNumber.FindAllStringSubmatch(refusal.Message, -1) {
+		for _, number := range versionNumber().FindAllStringSubmatch(refusal.Message, -1) {
 			if major, _ := strconv.Atoi(number[1]); major > 0 && (v.major == 0 || major < v.major) {
 				v.major = major
 			}

@@ -1,14 +1,13 @@
 package githublive
 
 import (
-	"regexp"
-
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers/github"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 // tokenPrefix starts every token that GitHub has issued since 2021, and none of Gitea's.
-var tokenPrefix = regexp.MustCompile(`^(gh[pousr]|github_pat)_`)
+var tokenPrefix = text.LazyRegexp(`^(gh[pousr]|github_pat)_`)
 
 // tokenVariables returns the variables whose token is meant for a server, in gh's order, and those that are set and
 // are withheld from it since they are github.com's.
@@ -41,7 +40,7 @@ func tokenVariables(getenv func(string) string, site github.Site) (meant, withhe
 // are that workflow's server's. Elsewhere GITHUB_TOKEN is the companion of GITHUB_API_URL, and GH_TOKEN is gh's.
 func isOwnToken(site github.Site, name, token, workflowServer string) bool {
 	switch {
-	case site.IsGitea() && tokenPrefix.MatchString(token):
+	case site.IsGitea() && tokenPrefix().MatchString(token):
 		return false
 	case workflowServer != "":
 		return site.Serves(workflowServer)

@@ -10,11 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // deviceName matches the names that Windows opens as devices, whatever their extension.
-var deviceName = regexp.MustCompile(`(?i)^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)`)
+var deviceName = text.LazyRegexp(`(?i)^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)`)
 
 // folder is a private temp folder, made when its first file is saved.
 type folder struct {
@@ -89,7 +89,7 @@ func safeName(name string) (stem, extension string) {
 		return c
 	}, name[strings.LastIndexAny(name, `/\`)+1:])
 	name = cmp.Or(strings.TrimRight(name, ". "), "file")
-	if deviceName.MatchString(name) {
+	if deviceName().MatchString(name) {
 		name = "_" + name
 	}
 	if extension = path.Ext(name); len(extension) > maxExtensionBytes {

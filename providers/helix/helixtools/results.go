@@ -6,18 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/testreport"
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
 
 const reportReaders = 4
 
-var dumpName = regexp.MustCompile(`(?i)\.(dmp|mdmp|core|crashreport\.json)$|(^|/)core(dump)?(\.[0-9]+)?$`)
+var dumpName = text.LazyRegexp(`(?i)\.(dmp|mdmp|core|crashreport\.json)$|(^|/)core(dump)?(\.[0-9]+)?$`)
 
 // ParseResultsInput is the input of helix_parse_uploaded_trx.
 type ParseResultsInput struct {
@@ -146,10 +146,10 @@ func nothingParsed(cause error, uploads []string) error {
 
 func otherEvidence(uploads []string) string {
 	advice := "Most repositories publish results to Azure DevOps instead: use azdo_test_runs and azdo_test_results, or helix_search on the console."
-	if dumps := filter(uploads, dumpName.MatchString); len(dumps) > 0 {
+	if dumps := filter(uploads, dumpName().MatchString); len(dumps) > 0 {
 		advice += " Dumps suggest a crash: " + listNames(dumps) + "."
 	}
-	if others := filter(uploads, func(name string) bool { return !dumpName.MatchString(name) }); len(others) > 0 {
+	if others := filter(uploads, func(name string) bool { return !dumpName().MatchString(name) }); len(others) > 0 {
 		advice += " Files to search or download: " + listNames(others) + "."
 	}
 	return advice

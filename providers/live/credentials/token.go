@@ -5,18 +5,18 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers/live"
 )
 
 var (
 	// unexpanded matches what a pipeline, shell or MCP client leaves behind when a variable has no value.
-	unexpanded   = regexp.MustCompile(`^(\$\([\w. -]+\)|\$\{[\w.:{} -]+\}|%\w+%)$`)
-	schemePrefix = regexp.MustCompile(`(?i)^(bearer|token) +`)
+	unexpanded   = text.LazyRegexp(`^(\$\([\w. -]+\)|\$\{[\w.:{} -]+\}|%\w+%)$`)
+	schemePrefix = text.LazyRegexp(`(?i)^(bearer|token) +`)
 )
 
 // CleanToken removes what comes along when a token is pasted: spaces, quotes, line breaks and a leading scheme.
@@ -27,7 +27,7 @@ func CleanToken(pasted string) string {
 		}
 		return c
 	}, pasted)
-	return schemePrefix.ReplaceAllString(strings.Trim(token, " \"'`‘’“”"), "")
+	return schemePrefix().ReplaceAllString(strings.Trim(token, " \"'`‘’“”"), "")
 }
 
 // Variable returns the token in an environment variable, or notes why there is none.
@@ -36,7 +36,7 @@ func (f *Finding) Variable(getenv func(string) string, name string) string {
 	switch {
 	case token == "":
 		f.Tried = append(f.Tried, name+" is not set")
-	case unexpanded.MatchString(token):
+	case unexpanded().MatchString(token):
 		f.Tried = append(f.Tried, name+" holds no token")
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s is ignored: it holds the unexpanded text %.60s.", name, token))
 		return ""

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -16,11 +16,11 @@ import (
 
 const maxNoteRunes = 2000
 
-var signatureShape = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var signatureShape = text.LazyRegexp(`^[0-9a-f]{16}$`)
 
 func parseSignature(text string) (string, error) {
 	signature := strings.ToLower(strings.TrimSpace(text))
-	if !signatureShape.MatchString(signature) {
+	if !signatureShape().MatchString(signature) {
 		return "", fmt.Errorf("%.40q is not a signature, which is 16 hex digits; %s and extract_failure_signal give them", text, triageTool)
 	}
 	return signature, nil

@@ -2,7 +2,6 @@ package triagetools
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -42,11 +41,11 @@ var markdown = style{
 	},
 }
 
-var backticks = regexp.MustCompile("`+")
+var backticks = text.LazyRegexp("`+")
 
 // fenceFor returns more backticks than text has in a row, so that nothing in it can end the code.
 func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)

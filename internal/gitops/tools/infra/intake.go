@@ -2,10 +2,10 @@ package infra
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/secretmask"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/internal/tools"
@@ -59,7 +59,7 @@ func (in *intake) list(param string, given []string) []string {
 	return items
 }
 
-var lineEnd = regexp.MustCompile(`\r+\n`)
+var lineEnd = text.LazyRegexp(`\r+\n`)
 
 // withLineFeeds leaves a carriage return within a line, so that lines keep the numbers that hlx extract gives them.
-func withLineFeeds(text string) string { return lineEnd.ReplaceAllLiteralString(text, "\n") }
+func withLineFeeds(text string) string { return lineEnd().ReplaceAllLiteralString(text, "\n") }

@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo/download"
@@ -95,7 +95,7 @@ func (j *job) recovery() *Recovery {
 	return recovery
 }
 
-var wordStart = regexp.MustCompile(`[A-Z]`)
+var wordStart = text.LazyRegexp(`[A-Z]`)
 
 // argvOf spells a call of either download as its command.
 func argvOf(action *tools.Action) []string {
@@ -105,7 +105,7 @@ func argvOf(action *tools.Action) []string {
 	}
 	argv := []string{"azdo", command, plain(action.Arguments[positional])}
 	for _, name := range slices.Sorted(maps.Keys(action.Arguments)) {
-		flag := "--" + strings.ToLower(wordStart.ReplaceAllString(name, "-$0"))
+		flag := "--" + strings.ToLower(wordStart().ReplaceAllString(name, "-$0"))
 		switch value := action.Arguments[name]; {
 		case name == positional:
 		case string(value) == "true":

@@ -11,10 +11,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -99,12 +99,12 @@ func (d Destination) SaveEvidence(ctx context.Context, from tools.Delivery, evid
 	return d.save(ctx, from, evidenceID, filepath.Clean(d.Output))
 }
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+var unsafeInName = text.LazyRegexp(`[^A-Za-z0-9._-]`)
 
 // nameOfCopy is the same on every run. The hash of the key keeps apart members that share a leaf.
 func nameOfCopy(key providers.Key, name string) (string, error) {
 	ref, err := providers.Resolve(azdo.Classes(), key)
-	leaf := unsafeInName.ReplaceAllString(path.Base(name), "_")
+	leaf := unsafeInName().ReplaceAllString(path.Base(name), "_")
 	resource := strings.ReplaceAll(download.Target{Resource: ref.Resource}.Identity(), ":", "-")
 	sum := sha256.Sum256([]byte(key))
 	return fmt.Sprintf("azdo-%s-%x-%s", resource, sum[:6], leaf[max(0, len(leaf)-maxLeafChars):]), err
