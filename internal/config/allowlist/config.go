@@ -125,7 +125,8 @@ func (c Schema) FromYAML(file string, root *yaml.Node) (lists []List, err error)
 	}
 	for pair := range slices.Chunk(root.Content, 2) {
 		if nested := c.nestedKey(pair[1]); nested != nil {
-			return nil, fmt.Errorf("%s: line %d: %s belongs at the top level; remove its indent", file, nested.Line, yamlfile.FindKey(c.keys(), nested))
+			key := yamlfile.FindKey(c.keys(), nested)
+			return nil, fmt.Errorf("%s: line %d: %s belongs at the top level; remove its indent", file, nested.Line, key)
 		}
 		if list, ok := c.listAt(pair[0]); ok {
 			names, err := readNames(list, pair[1])

@@ -166,7 +166,8 @@ func (s *Store) shelf(ctx context.Context) (shelf, error) {
 }
 
 func unwritable(err error) error {
-	return fmt.Errorf("evidence files need a writable folder outside the snapshot; set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one: %w", err)
+	return fmt.Errorf("evidence files need a writable folder outside the snapshot; "+
+		"set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one: %w", err)
 }
 
 // fill writes the payload to temp, closes it, and completes the receipt's size, digest and id.
