@@ -49,6 +49,23 @@ func Join(separator string, parts ...string) string {
 // First returns at most n items of a list.
 func First[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
+// Few bounds a list, and ends it with the count of the rest.
+func Few(names []string, most int) []string {
+	if len(names) <= most {
+		return names
+	}
+	return append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
+}
+
+// Map converts each item. The result is never nil, so it encodes as a list.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
 // SHA256 returns a digest in hex.
 func SHA256[T string | []byte](content T) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(content)))

@@ -18,6 +18,7 @@ func TestWording(t *testing.T) {
 		{text.ByteSize(1 << 50), "1024.0 TiB"},
 		{text.OneLine(" a\r\n##vso[b]\t"), "a ##vso[b]"},
 		{text.Join("/", "", "a", "", "b"), "a/b"},
+		{text.Join(", ", text.Few(text.Map(names, text.Plural), 1)...), "buildIds, and 2 more"},
 		{text.Nearest("BIULDID", names, 1), "buildId"},
 		{text.Nearest("lobId", names, 2), "logId"},
 		{text.Nearest("pattern", names, 2), ""},

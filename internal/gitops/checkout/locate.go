@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const maxCandidatesNamed = 20
@@ -33,7 +35,8 @@ func Locate(pattern, name string) (string, error) {
 	if chosen, found := choose(folders, strings.TrimSpace(name)); found {
 		return filepath.Abs(chosen)
 	}
-	return "", fmt.Errorf("%s matches no folder named %q; set WORKSPACE_REPO_NAME to one of: %s", pattern, name, candidates(folders))
+	names := text.Few(text.Map(folders, filepath.Base), maxCandidatesNamed)
+	return "", fmt.Errorf("%s matches no folder named %q; set WORKSPACE_REPO_NAME to one of: %s", pattern, name, strings.Join(names, ", "))
 }
 
 // choose prefers the exact name to one in another case. Without a name it passes over hidden folders, as a shell's
@@ -51,17 +54,6 @@ func choose(folders []string, name string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-func candidates(folders []string) string {
-	var names []string
-	for _, folder := range folders[:min(len(folders), maxCandidatesNamed)] {
-		names = append(names, filepath.Base(folder))
-	}
-	if more := len(folders) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
 }
 
 func isFolder(path string) bool {

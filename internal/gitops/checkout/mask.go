@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/secretmask"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -41,22 +41,20 @@ func indexSecrets(c *scan) *secretmask.Index {
 // read fills in an entry, and returns its masked text.
 func (s *Source) read(d *disk, e *entry) []byte {
 	e.File = evidence.File{Path: e.Path}
-	text, err := d.text(e.Path)
+	original, err := d.text(e.Path)
 	if err != nil {
 		// A failure to read may pass with no change to the file.
 		e.Withheld, e.settled = err.Error(), e.settled && (errors.Is(err, errBinary) || errors.Is(err, errTooLarge))
 		return nil
 	}
-	e.original = sha256.Sum256([]byte(text))
-	result := secretmask.File(e.Path, text, e.hints)
+	e.original = sha256.Sum256([]byte(original))
+	result := secretmask.File(e.Path, original, e.hints)
 	if e.Withheld = result.Withheld; e.Withheld != "" {
 		return nil
 	}
-	text, scrubbed := s.scrub(result.Text, secretmask.IsYAML(e.Path))
-	masked := []byte(text)
-	digest := sha256.Sum256(masked)
-	e.Digest, e.Size, e.Masked = hex.EncodeToString(digest[:]), int64(len(masked)), result.Count+scrubbed
-	return masked
+	masked, scrubbed := s.scrub(result.Text, secretmask.IsYAML(e.Path))
+	e.Digest, e.Size, e.Masked = text.SHA256(masked), int64(len(masked)), result.Count+scrubbed
+	return []byte(masked)
 }
 
 // scrub runs the general scrubber, and counts what it took out.

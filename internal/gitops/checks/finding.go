@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Severity is how sure a finding is. An Error is a fault that the repository proves; a Warning is one unless something
@@ -131,18 +132,13 @@ func choices(name string, names []string) string {
 	return "; it has " + list(names)
 }
 
-func textsOf(nodes []*kube.Node) (texts []string) {
-	for _, node := range nodes {
-		texts = append(texts, node.Text())
-	}
-	return texts
+// textsOf returns the scalar that each node has at the keys.
+func textsOf(nodes []*kube.Node, keys ...string) []string {
+	return text.Map(nodes, func(node *kube.Node) string { return node.Text(keys...) })
 }
 
-func keysOf(nodes []*kube.Node) (keys []string) {
-	for _, node := range nodes {
-		keys = append(keys, node.Key)
-	}
-	return keys
+func keysOf(nodes []*kube.Node) []string {
+	return text.Map(nodes, func(node *kube.Node) string { return node.Key })
 }
 
 // named returns the element with a name, or nil.

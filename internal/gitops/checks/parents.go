@@ -34,12 +34,7 @@ func (s subject) attach(parent *kube.Node, gateway *kube.Object) *fault {
 		}
 		return len(kept) > 0
 	}
-	values := func(key string) (texts []string) {
-		for _, listener := range listeners {
-			texts = append(texts, listener.Text(key))
-		}
-		return texts
-	}
+	values := func(key string) []string { return textsOf(listeners, key) }
 	for _, keys := range [][2]string{{"sectionName", "name"}, {"port", "port"}} {
 		wanted := parent.Get(keys[0])
 		if wanted != nil && !kube.IsPlaceholder(wanted.Text()) && !narrow(func(l *kube.Node) bool { return l.Text(keys[1]) == wanted.Text() }) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -90,11 +91,7 @@ func portsOf(containers ...*kube.Node) (ports []*kube.Node) {
 
 // describePorts spells ports, whose numbers are under a key, as name=number.
 func describePorts(ports []*kube.Node, key string) string {
-	var texts []string
-	for _, port := range ports {
-		texts = append(texts, strings.TrimPrefix(port.Text("name")+"="+port.Text(key), "="))
-	}
-	return list(texts)
+	return list(text.Map(ports, func(port *kube.Node) string { return strings.TrimPrefix(port.Text("name")+"="+port.Text(key), "=") }))
 }
 
 // reachPod follows a Service's port to a workload. A port need not be declared to be open, so only a name is certain.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 )
 
 func checkSelectors(s subject) {
@@ -53,11 +54,7 @@ func lookIn(labels *kube.Node) func(string) (string, bool) {
 }
 
 func pairs(labels []*kube.Node) string {
-	var texts []string
-	for _, label := range labels {
-		texts = append(texts, label.Key+"="+label.Text())
-	}
-	return list(texts)
+	return list(text.Map(labels, func(label *kube.Node) string { return label.Key + "=" + label.Text() }))
 }
 
 func checkOwnSelector(s subject) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // ChartFile is the file that makes a folder a chart.
@@ -36,11 +37,7 @@ type Layer struct {
 
 // Templates returns the text of the chart's own templates.
 func (c *Chart) Templates() []string {
-	var texts []string
-	for _, name := range slices.Sorted(maps.Keys(c.templates)) {
-		texts = append(texts, c.templates[name].text)
-	}
-	return texts
+	return text.Map(slices.Sorted(maps.Keys(c.templates)), func(name string) string { return c.templates[name].text })
 }
 
 func (c *Chart) file() string { return path.Join(c.Dir, ChartFile) }

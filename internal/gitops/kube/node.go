@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Node is a value in a document, with anchors and merge keys expanded. It never changes once parsed. Every method
@@ -105,11 +107,7 @@ func (n *Node) Fields(keys ...string) []*Node {
 
 // Texts returns the scalars of the sequence at the keys, and never nil.
 func (n *Node) Texts(keys ...string) []string {
-	texts := []string{}
-	for _, item := range n.Items(keys...) {
-		texts = append(texts, item.text)
-	}
-	return texts
+	return text.Map(n.Items(keys...), func(item *Node) string { return item.text })
 }
 
 // Select returns every node on a path of keys joined by dots, in which * stands for each element of a sequence.

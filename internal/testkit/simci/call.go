@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,17 +114,13 @@ func (c *call) number(name string) int {
 	return n
 }
 
-// moment reads a time, which is zero when absent and UTC when it has no zone.
+// moment reads a time, which is zero when absent.
 func (c *call) moment(name string) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
-		if t, err := time.Parse(layout, c.param(name)); err == nil {
-			return t
-		}
-	}
-	if c.param(name) != "" {
+	t, err := time.Parse(time.RFC3339, c.param(name))
+	if err != nil && c.param(name) != "" {
 		c.reject(name)
 	}
-	return time.Time{}
+	return t
 }
 
 // list reads a comma list. If allowed values are given, it takes no others.
@@ -148,17 +145,8 @@ func allows(filter []string, value string) bool {
 
 // matchesGlob compares without case, with * standing for any text. An empty pattern matches everything.
 func matchesGlob(pattern, text string) bool {
-	parts := strings.Split(strings.ToLower(pattern), "*")
-	text, ok := strings.CutPrefix(strings.ToLower(text), parts[0])
-	if len(parts) == 1 {
-		return pattern == "" || ok && text == ""
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, part)
-		}
-	}
-	return ok && strings.HasSuffix(text, parts[len(parts)-1])
+	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+	return pattern == "" || regexp.MustCompile("(?is)^"+expression+"$").MatchString(text)
 }
 
 // link appends escaped path segments to base.

@@ -100,15 +100,15 @@ func (a Application) rank() int {
 
 func applicationOf(o *kube.Object) Application {
 	spec, _ := o.ApplicationSpec()
-	text := func(keys ...string) tools.Null { return tools.Null(shown(spec.Text(keys...))) }
+	field := func(keys ...string) tools.Null { return tools.Null(shown(spec.Text(keys...))) }
 	app := Application{
-		Identity: identityOf(o), Project: text("project"), Sources: []Source{}, AutomatedSync: checks.IsAutomated(spec),
-		Destination: cmp.Or(text("destination", "server"), text("destination", "name")), DestinationNamespace: text("destination", "namespace"),
+		Identity: identityOf(o), Project: field("project"), Sources: []Source{}, AutomatedSync: checks.IsAutomated(spec),
+		Destination: cmp.Or(field("destination", "server"), field("destination", "name")), DestinationNamespace: field("destination", "namespace"),
 	}
 	for _, node := range kube.SourcesOf(spec) {
 		app.Sources = append(app.Sources, Source{
 			RepoURL: shown(node.Text("repoURL")), Path: shown(node.Text("path")), Chart: shown(node.Text("chart")),
-			Revision: shown(node.Text("targetRevision")), Ref: shown(node.Text("ref")), ValueFiles: allShown(node.Texts("helm", "valueFiles")),
+			Revision: shown(node.Text("targetRevision")), Ref: shown(node.Text("ref")), ValueFiles: text.Map(node.Texts("helm", "valueFiles"), shown),
 		})
 	}
 	if len(app.Sources) > 0 {

@@ -100,11 +100,7 @@ func paragraph(title, text string, s standing) *part {
 }
 
 func bullets(title string, items []string, s standing) *part {
-	p := &part{title: title, bulleted: true, standing: s}
-	for _, item := range items {
-		p.items = append(p.items, text.OneLine(item))
-	}
-	return p
+	return &part{title: title, items: text.Map(items, text.OneLine), bulleted: true, standing: s}
 }
 
 // brief has its parts in the order of writing.

@@ -89,10 +89,7 @@ func (in findInput) matching(all []*kube.Object) (objects []*kube.Object, note s
 		}
 	}
 	if len(ofKind) == 0 {
-		var kinds []string
-		for _, object := range all {
-			kinds = append(kinds, object.Kind)
-		}
+		kinds := text.Map(all, func(o *kube.Object) string { return o.Kind })
 		if near := kube.Nearest(kind, kinds); near != "" {
 			note = " Did you mean the kind " + shown(near) + "?"
 		}

@@ -139,26 +139,20 @@ func (in gatewayInput) routes(graph *kube.Graph) (routes []*kube.Object, note st
 }
 
 func routeOf(o *kube.Object) Route {
-	route := Route{
-		Identity: identityOf(o), Hostnames: allShown(o.Texts("spec", "hostnames")), ParentRefs: []string{}, Matches: []PathMatch{},
-		Parents: targetsOf(o.Items("spec", "parentRefs")), Backends: targetsOf(o.Select("spec.rules.*.backendRefs.*")),
+	parents := text.Map(o.Items("spec", "parentRefs"), targetOf)
+	return Route{
+		Identity: identityOf(o), Hostnames: text.Map(o.Texts("spec", "hostnames"), shown),
+		Parents: parents, ParentRefs: text.Map(parents, func(parent Target) string { return parent.Name }),
+		Backends: text.Map(o.Select("spec.rules.*.backendRefs.*"), targetOf),
+		Matches: text.Map(o.Select("spec.rules.*.matches.*.path"), func(path *kube.Node) PathMatch {
+			return PathMatch{shown(cmp.Or(path.Text("type"), "PathPrefix")), shown(cmp.Or(path.Text("value"), "/"))}
+		}),
 	}
-	for _, parent := range route.Parents {
-		route.ParentRefs = append(route.ParentRefs, parent.Name)
-	}
-	for _, path := range o.Select("spec.rules.*.matches.*.path") {
-		route.Matches = append(route.Matches, PathMatch{shown(cmp.Or(path.Text("type"), "PathPrefix")), shown(cmp.Or(path.Text("value"), "/"))})
-	}
-	return route
 }
 
-func targetsOf(refs []*kube.Node) []Target {
-	targets := []Target{}
-	for _, ref := range refs {
-		port, _ := ref.Int("port")
-		targets = append(targets, Target{shown(ref.Text("name")), shown(ref.Text("kind")), shown(ref.Text("namespace")), shown(ref.Text("sectionName")), port})
-	}
-	return targets
+func targetOf(ref *kube.Node) Target {
+	port, _ := ref.Int("port")
+	return Target{shown(ref.Text("name")), shown(ref.Text("kind")), shown(ref.Text("namespace")), shown(ref.Text("sectionName")), port}
 }
 
 func gatewayOf(o *kube.Object) Gateway {

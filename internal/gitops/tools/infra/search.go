@@ -76,15 +76,12 @@ func Search(ctx context.Context, env *tools.Env, in SearchInput) (answer Answer[
 	if err != nil {
 		return answer, err
 	}
-	found := Found{Matches: []Match{}, RepoPath: RepoPath(env), SearchedFiles: index.Files, MatchedFiles: result.Matched}
+	found := Found{Matches: text.Map(result.Hits, matchOf), RepoPath: RepoPath(env), SearchedFiles: index.Files, MatchedFiles: result.Matched}
 	found.Coverage = coverageOf(index)
 	if found.Total > 0 && len(result.Hits) == 0 && (index.Files == 0 || result.Matched > 0) {
 		return answer, found.Cause()
 	}
-	var files []string
-	for _, hit := range result.Hits {
-		files, found.Matches = append(files, hit.File.Path), append(found.Matches, matchOf(hit))
-	}
+	files := text.Map(found.Matches, func(match Match) string { return match.Path })
 	for _, term := range result.Absent[:min(len(result.Absent), maxAbsentListed)] {
 		term, _ = logtext.Clip(term, maxAbsentChars)
 		found.AbsentTerms = append(found.AbsentTerms, term)

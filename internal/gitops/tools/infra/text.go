@@ -22,14 +22,6 @@ func shown(text string) string {
 	return text
 }
 
-func allShown(texts []string) []string {
-	cleaned := make([]string, len(texts))
-	for i, text := range texts {
-		cleaned[i] = shown(text)
-	}
-	return cleaned
-}
-
 // withoutMiddle keeps the head and the tail of a long text, within limit characters with the marker between them.
 func withoutMiddle(text string, limit int, marker string, tailPercent int) (kept string, cut bool) {
 	if length(text) <= limit {

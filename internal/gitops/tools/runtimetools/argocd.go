@@ -112,7 +112,7 @@ func (a application) summary() AppSummary {
 	if len(sources) == 0 && a.Spec.Source != nil {
 		sources = []applicationSource{*a.Spec.Source}
 	}
-	summary.Sources = mapped(sources, func(source applicationSource) AppSource { return AppSource(source) })
+	summary.Sources = text.Map(sources, func(source applicationSource) AppSource { return AppSource(source) })
 	for _, condition := range a.Status.Conditions {
 		summary.Conditions = append(summary.Conditions, text.Join(": ", condition.Type, condition.Message))
 	}

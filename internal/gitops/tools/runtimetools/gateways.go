@@ -122,7 +122,7 @@ func (r routeRule) String() string {
 	for _, match := range r.Matches {
 		paths = append(paths, cmp.Or(match.Path.Value, "/")+" ("+cmp.Or(match.Path.Type, "PathPrefix")+")")
 	}
-	backends := mapped(r.BackendRefs, func(backend reference) string { return backend.from("") })
+	backends := text.Map(r.BackendRefs, func(backend reference) string { return backend.from("") })
 	return cmp.Or(strings.Join(few(paths), ", "), "/ (PathPrefix)") + " -> " + cmp.Or(strings.Join(few(backends), ", "), "no backend")
 }
 
@@ -148,7 +148,7 @@ func (item RouteItem) troubled() bool {
 func routeItem(o cluster.Object, r route) RouteItem {
 	item := RouteItem{
 		Identity: identityOf(o), Hostnames: few(append([]string{}, r.Spec.Hostnames...)),
-		Rules: few(mapped(r.Spec.Rules, routeRule.String)), Parents: []ParentItem{},
+		Rules: few(text.Map(r.Spec.Rules, routeRule.String)), Parents: []ParentItem{},
 	}
 	for _, named := range r.Spec.ParentRefs {
 		parent := ParentItem{Parent: named.from(item.Namespace), Conditions: []cluster.Condition{}}

@@ -94,7 +94,7 @@ func (v view[Wire, Item]) get(ctx context.Context, c call, asked selection[Wire]
 		result += fmt.Sprintf("; %d shown", len(rows))
 		data.leftOut("items holds the %s %d of %d; narrow the list with %s", v.keptEnd(), len(rows), data.ItemCount, v.narrowBy)
 	}
-	data.Items = mapped(rows, func(r row[Wire, Item]) Item { return r.item })
+	data.Items = text.Map(rows, func(r row[Wire, Item]) Item { return r.item })
 	if err := v.print(&data, rows, asked.name != ""); err != nil {
 		return infra.Answer[Listed[Item]]{}, list.unreadable(err)
 	}

@@ -63,7 +63,7 @@ func graphTool[In any](verb, description string, options func(In) cluster.Graph)
 	return define("graphify_"+verb, tools.ReadsLocal, cluster.Prefix(evidence.ClassGraph, verb), description,
 		func(ctx context.Context, c call, in In) (infra.Answer[GraphData], error) {
 			asked := options(in)
-			asked.Action, asked.Operands = verb, mapped(asked.Operands, strings.TrimSpace)
+			asked.Action, asked.Operands = verb, text.Map(asked.Operands, strings.TrimSpace)
 			ref, err := asked.Ref()
 			if err != nil {
 				return infra.Answer[GraphData]{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
@@ -91,10 +92,7 @@ func (c call) show(ctx context.Context, class *providers.Class, t target, contai
 		cut = keepEnds
 	}
 	run.setStdout(output.Stdout, cut)
-	lines := 0
-	for range strings.Lines(output.Stdout) {
-		lines++
-	}
+	lines := len(slices.Collect(strings.Lines(output.Stdout)))
 	if result += ": " + text.Count(lines, "line"); run.Truncated {
 		result += ", not all shown"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/tools/infra"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -64,7 +65,7 @@ func getPods(ctx context.Context, c call, in podsInput) (infra.Answer[Listed[Pod
 func podItem(o cluster.Object, pod cluster.Pod) PodItem {
 	item := PodItem{
 		Identity: identityOf(o), Healthy: pod.Healthy(), Terminating: pod.Terminating, Reason: pod.Reason, Message: pod.Message,
-		Node: pod.Node, Labels: o.Metadata.Labels, Containers: mapped(pod.Containers, containerItem),
+		Node: pod.Node, Labels: o.Metadata.Labels, Containers: text.Map(pod.Containers, containerItem),
 	}
 	item.Phase = tools.Null(pod.Phase)
 	if !item.Healthy {

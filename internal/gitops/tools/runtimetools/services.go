@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // port is a port's number or name.
@@ -115,7 +116,7 @@ func endpointsItem(o cluster.Object, e endpoints) EndpointsItem {
 
 // distinctAddresses counts once an address that several subsets have.
 func distinctAddresses(addresses []endpointAddress) ([]string, int) {
-	texts := mapped(addresses, func(a endpointAddress) string { return strings.TrimSpace(a.IP + " " + a.TargetRef.Name) })
+	texts := text.Map(addresses, func(a endpointAddress) string { return strings.TrimSpace(a.IP + " " + a.TargetRef.Name) })
 	slices.Sort(texts)
 	texts = slices.Compact(texts)
 	return few(texts), len(texts)

@@ -3,10 +3,10 @@ package runtimetools
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 )
@@ -91,19 +91,4 @@ func decodeShown(document []byte, into ...any) error {
 	return err
 }
 
-// few bounds a list, and ends it with the count of the rest.
-func few(texts []string) []string {
-	if len(texts) <= maxListed {
-		return texts
-	}
-	return append(texts[:maxListed:maxListed], fmt.Sprintf("and %d more", len(texts)-maxListed))
-}
-
-// mapped converts each item. The result is never nil, so it encodes as a list.
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
+func few(texts []string) []string { return text.Few(texts, maxListed) }
