@@ -2,7 +2,10 @@ package checkout
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/runner"
+	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -159,4 +163,37 @@ func (j *job) shapesChart(name string) bool {
 		return has(name, "Chart.yaml")
 	}
 	return strings.Contains("/"+name, "/templates/") && slices.Contains([]string{".yaml", ".yml", ".tpl", ".json", ""}, path.Ext(name))
+}
+
+// stage copies what a rendering reads to a private folder. Helm cannot be told to leave a file of a chart out, and any
+// template can print one through .Files.
+func (j *job) stage() (*store.Scratch, error) {
+	scratch, err := store.NewScratch(os.TempDir(), "hlx-chart-")
+	if err != nil {
+		return nil, err
+	}
+	for name, end := range j.loaded {
+		if err := j.copyOut(end, filepath.Join(scratch.Path, filepath.FromSlash(name))); err != nil {
+			failure := j.ref.Errorf(providers.AccessDenied, "%s is not rendered: %s cannot be copied: %v", j.ref.Path, name, cause(err))
+			return nil, errors.Join(failure, scratch.Remove())
+		}
+	}
+	return scratch, nil
+}
+
+func (d *disk) copyOut(name, to string) error {
+	from, err := d.openWithoutWaiting(name)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	file, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, from)
+	return errors.Join(err, file.Close())
 }

@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -60,4 +61,61 @@ func Check(ref providers.Ref) error {
 func Prefix(class *providers.Class, segments ...string) providers.Key {
 	fixed, _, _ := strings.Cut(class.Pattern, "/{")
 	return providers.NewKey(append(strings.Split(fixed, "/"), segments...)...)
+}
+
+// encodeQuery spells the options that are set, in one order.
+func encodeQuery(options map[string]string) string {
+	query := url.Values{}
+	for name, value := range options {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	return query.Encode()
+}
+
+func withinKeyLimit(ref providers.Ref) (providers.Ref, error) {
+	if size := len(ref.Key()); size > providers.MaxKeyBytes {
+		return providers.Ref{}, fmt.Errorf("the arguments make a key of %d bytes, past the limit of %d; shorten them", size, providers.MaxKeyBytes)
+	}
+	return ref, nil
+}
+
+// spelledAs refuses a resource unless its constructor gives the same key, so that one command has one key.
+func spelledAs(ref providers.Ref, construct func() (providers.Ref, error)) error {
+	again, err := construct()
+	if err == nil && again.Key() != ref.Key() {
+		return fmt.Errorf("%.200q names no command; did you mean %.200q?", ref.Key(), again.Key())
+	}
+	return err
+}
+
+// The lengths that Kubernetes allows.
+const (
+	maxLabel     = 63
+	maxSubdomain = 253
+)
+
+const lowerAlphanumeric = "abcdefghijklmnopqrstuvwxyz0123456789"
+
+// CheckNamespace refuses what cannot be the name of a namespace.
+func CheckNamespace(name string) error { return checkLabel("a namespace", name) }
+
+func checkLabel(of, name string) error {
+	if len(name) > maxLabel || !isWord(name, lowerAlphanumeric, "-") {
+		return fmt.Errorf("%.80q is not the name of %s, which has up to %d lower-case letters, digits and inner hyphens", name, of, maxLabel)
+	}
+	return nil
+}
+
+func checkSubdomain(of, name string) error {
+	if len(name) > maxSubdomain || !isWord(name, lowerAlphanumeric, "-.") {
+		return fmt.Errorf("%.80q is not the name of %s, which has up to %d lower-case letters, digits and inner hyphens or dots", name, of, maxSubdomain)
+	}
+	return nil
+}
+
+// isWord reports whether text is some of the letters, with any of the marks between them.
+func isWord(text, letters, marks string) bool {
+	return text != "" && strings.Trim(text, marks) == text && strings.Trim(text, letters+marks) == ""
 }

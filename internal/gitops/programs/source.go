@@ -107,3 +107,11 @@ func (s *Source) produce(ctx context.Context, ref providers.Ref) (any, error) {
 }
 
 var errNoCheckout = errors.New("there is no checkout to run in; set REPO_PATH to its folder")
+
+const argocd = "argocd"
+
+// application asks for no refresh, which would make the server compare the application again.
+func (s *Source) application(ctx context.Context, name string) (evidence.Output, error) {
+	args := []runner.Arg{runner.Fixed("app", "get"), runner.Value(name), runner.Fixed("--output=json")}
+	return s.runDocument(ctx, runner.Command{Program: argocd, Args: args, Timeout: s.limits.quick}, maskObject)
+}

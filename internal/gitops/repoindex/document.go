@@ -1,11 +1,15 @@
 package repoindex
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
 	"math"
 	"slices"
+	"strings"
+
+	"github.com/hlx/hlx/internal/gitops/evidence"
 )
 
 // A chunk is whole lines of at most chunkBytes, or one longer line. It repeats up to overlapBytes of the one before.
@@ -93,4 +97,22 @@ func (d *document) has(id termID) bool {
 // bytes includes an allowance for the document's own fields and its entry in a Store.
 func (d *document) bytes() int64 {
 	return int64(320 + 12*cap(d.chunks) + 8*cap(d.postings) + cap(d.counts))
+}
+
+// Text returns a file's text with LF for every line break, so that how it was saved changes no answer.
+func Text(ctx context.Context, checkout *evidence.Checkout, file evidence.File) (string, error) {
+	text, err := checkout.Read(ctx, file)
+	return withLineFeeds(text), err
+}
+
+func withLineFeeds(text []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+}
+
+// Lines splits a Text. A final line break starts no further line.
+func Lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }

@@ -94,3 +94,62 @@ func (c *Cluster) request(token, method, path, body string) ([]byte, error) {
 	}
 	return answer, err
 }
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// definition accepts any fields, where the Gateway API's own definitions validate and default them.
+const definition = `metadata:
+  name: %[1]s.%[3]s
+  annotations: {api-approved.kubernetes.io: "unapproved, for tests"}
+spec:
+  group: %[3]s
+  scope: Namespaced
+  names: {kind: %[2]s, plural: %[1]s}
+  versions:
+    - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: %[4]s}
+    - {name: v1beta1, served: true, storage: false, subresources: {status: {}}, schema: %[4]s}
+`
+
+// InstallGatewayAPI defines Gateway, HTTPRoute and ReferenceGrant.
+func (c *Cluster) InstallGatewayAPI() {
+	c.t.Helper()
+	const schema = "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}"
+	for _, kind := range []string{"Gateway", "HTTPRoute", "ReferenceGrant"} {
+		c.call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+			fmt.Sprintf(definition, strings.ToLower(kind)+"s", kind, gatewayGroup, schema), nil)
+	}
+	testenv.Eventually(c.t, "the Gateway API to be served", func() bool {
+		listed, err := c.Try("", "api-resources", "--api-group="+gatewayGroup, "--output=name")
+		return err == nil && len(strings.Fields(listed)) == 3
+	})
+}
+
+// Restricted makes a service account that may get and list only some resources of one namespace, such as pods and
+// pods/log, and returns the path of its kubeconfig. The context has that namespace.
+func (c *Cluster) Restricted(namespace, account string, resources ...string) string {
+	c.t.Helper()
+	accounts, rbac := collection("serviceaccounts", namespace), "/apis/rbac.authorization.k8s.io/v1/namespaces/"+namespace
+	c.call(http.MethodPost, accounts, fmt.Sprintf("metadata: {name: %q}", account), nil)
+	var issued struct{ Status struct{ Token string } }
+	c.call(http.MethodPost, accounts+"/"+account+"/token", "spec: {expirationSeconds: 3600}", &issued)
+	if len(resources) > 0 {
+		c.call(http.MethodPost, rbac+"/roles", fmt.Sprintf(`{metadata: {name: %q}, rules: [{apiGroups: ["*"], verbs: [get, list], resources: [%s]}]}`,
+			account, strings.Join(resources, ", ")), nil)
+		c.call(http.MethodPost, rbac+"/rolebindings", fmt.Sprintf(
+			"{metadata: {name: %[1]q}, roleRef: {kind: Role, name: %[1]q}, subjects: [{kind: ServiceAccount, name: %[1]q, namespace: %[2]q}]}",
+			account, namespace), nil)
+		c.awaitAccess(issued.Status.Token, namespace, resources[0])
+	}
+	return c.kubeconfig(issued.Status.Token, namespace)
+}
+
+// awaitAccess is needed because the authorizer learns of a binding a moment after it is stored.
+func (c *Cluster) awaitAccess(token, namespace, resource string) {
+	c.t.Helper()
+	resource, subresource, _ := strings.Cut(resource, "/")
+	review := fmt.Sprintf("spec: {resourceAttributes: {namespace: %q, verb: get, resource: %q, subresource: %q}}", namespace, resource, subresource)
+	testenv.Eventually(c.t, "the role to take effect", func() bool {
+		answer, err := c.request(token, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
+		return err == nil && strings.Contains(string(answer), `"allowed":true`)
+	})
+}
