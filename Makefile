@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always 2>/dev/null || echo 0.0.0-dev)
-LDFLAGS := -s -w -X github.com/hlx/hlx/internal/config/version.stamped=$(VERSION)
-BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)"
+# Go pads each function to 32 bytes on amd64, and urfave/cli links a Markdown renderer for manual pages, which hlx does not make.
+LDFLAGS := -s -w -funcalign=16 -X github.com/hlx/hlx/internal/config/version.stamped=$(VERSION)
+BUILD := CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -ldflags "$(LDFLAGS)"
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 .PHONY: build test race missing-programs lint docs bench dist clean

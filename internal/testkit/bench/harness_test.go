@@ -21,7 +21,7 @@ var table []string
 func TestMain(m *testing.M) {
 	// The binary is built as a release is.
 	must(0, os.Setenv("CGO_ENABLED", "0"))
-	must(0, os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -ldflags=-s"))
+	must(0, os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -trimpath -tags=urfave_cli_no_docs '-ldflags=-s -funcalign=16'"))
 	hlxtest.Main(m)
 	if len(table) > 0 {
 		fmt.Printf("\n| Row | Measure | hlx | Beside | Ratio | Target | |\n|---|---|---|---|---|---|---|\n%s\n\n", strings.Join(table, "\n"))
