@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -20,7 +19,7 @@ import (
 func collectCommand() *cli.Command {
 	command := &cli.Command{Name: "collect", Usage: "gather evidence into the cache, with a manifest, and export it"}
 	known := online.Known()
-	slices.SortFunc(known, func(a, b providers.Provider) int { return cmp.Compare(a.Spec().Name, b.Spec().Name) })
+	text.Sort(known, func(a, b providers.Provider) int { return cmp.Compare(a.Spec().Name, b.Spec().Name) })
 	for _, provider := range known {
 		spec, how := provider.Spec(), providers.CollectionOf(provider)
 		command.Subcommands = append(command.Subcommands, collectRunCommand(spec, how))

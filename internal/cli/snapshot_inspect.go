@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -167,7 +166,7 @@ func nearKeys(ctx context.Context, catalog providers.Catalog, given providers.Ke
 			continue
 		}
 		best = append(best, candidate{entry.Key, sharedEnds(wanted, strings.ToLower(string(entry.Key)))})
-		slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Or(b.shared-a.shared, len(a.key)-len(b.key)) })
+		text.Sort(best, func(a, b candidate) int { return cmp.Or(b.shared-a.shared, len(a.key)-len(b.key)) })
 		best = best[:min(most, len(best))]
 	}
 	var near []string

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -64,6 +65,12 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+// Sort is slices.SortStableFunc for where speed matters little. The sorts of that package are compiled anew for each
+// type of struct, at some 20 KB of the binary each.
+func Sort[T any](list []T, compare func(a, b T) int) {
+	sort.SliceStable(list, func(i, j int) bool { return compare(list[i], list[j]) < 0 })
 }
 
 // SHA256 returns a digest in hex.

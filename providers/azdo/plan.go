@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Plan says where the evidence for a build's failed jobs lies. None of its lists is capped.
@@ -67,7 +69,7 @@ func NewPlan(timeline Timeline, artifacts []Artifact, options PlanOptions) Plan 
 			tasks[parent] = append(tasks[parent], record)
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b Record) int {
+	text.Sort(jobs, func(a, b Record) int {
 		return cmp.Or(compareOrder(a.Order, b.Order), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Attempt, a.Attempt), cmp.Compare(a.ID, b.ID))
 	})
 
@@ -78,7 +80,7 @@ func NewPlan(timeline Timeline, artifacts []Artifact, options PlanOptions) Plan 
 			plan.addEntry(job, index)
 		}
 	}
-	slices.SortStableFunc(plan.HelixFailures, func(a, b PlanFailure) int {
+	text.Sort(plan.HelixFailures, func(a, b PlanFailure) int {
 		return cmp.Or(
 			compareOrder(a.MonitorJobOrder, b.MonitorJobOrder), cmp.Compare(a.MonitorJobName, b.MonitorJobName),
 			cmp.Compare(b.MonitorJobAttempt, a.MonitorJobAttempt), cmp.Compare(a.MonitorTaskName, b.MonitorTaskName),

@@ -2,7 +2,6 @@ package azdo
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -43,7 +42,7 @@ func indexArtifacts(artifacts []Artifact, options PlanOptions) artifactIndex {
 			all = append(all, named{candidate, jobName})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b named) int {
+	text.Sort(all, func(a, b named) int {
 		return cmp.Or(cmp.Compare(b.Attempt, a.Attempt), cmp.Compare(a.ArtifactName, b.ArtifactName), cmp.Compare(a.ArtifactID, b.ArtifactID))
 	})
 	index := artifactIndex{strategy: options.strategy(), bySource: map[string][]PlanCandidate{}, byName: map[string][]PlanCandidate{}}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -96,7 +97,7 @@ func withSteps(timeline Timeline, id string) (attempts []attempt) {
 	for i := range attempts {
 		attempts[i].steps = slices.SortedFunc(slices.Values(steps[attempts[i].ID]), inOrder)
 	}
-	slices.SortFunc(attempts, inOrder)
+	text.Sort(attempts, inOrder)
 	return attempts
 }
 

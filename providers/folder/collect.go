@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -132,7 +133,7 @@ func (f *finder) Scan(ctx context.Context, _ providers.Source, caps providers.Se
 	if f.scanned = len(paths); runs == nil {
 		return providers.BadQuery{Err: fmt.Errorf("%.200s has no subfolder or zip with logs in it; hlx collect folder takes it as one run", f.Parent)}
 	}
-	slices.SortStableFunc(runs, func(a, b providers.Found) int { return b.Ended.Compare(a.Ended) })
+	text.Sort(runs, func(a, b providers.Found) int { return b.Ended.Compare(a.Ended) })
 	for _, run := range runs {
 		visit(run)
 	}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -106,7 +106,7 @@ func (w *walker) collectJob(ctx context.Context, job Job) {
 // that is marked as expired is asked for too, so that replay can repeat GitHub's own answer.
 func (w *walker) FetchFiles(ctx context.Context) bool {
 	pattern, matches := w.DownloadArtifacts, 0
-	slices.SortFunc(w.artifacts, func(a, b Artifact) int { return cmp.Compare(a.ID, b.ID) })
+	text.Sort(w.artifacts, func(a, b Artifact) int { return cmp.Compare(a.ID, b.ID) })
 	for _, artifact := range w.artifacts {
 		named := pattern != "" && providers.MatchName(pattern, artifact.Name)
 		if named {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -49,7 +49,7 @@ func executionsOf(jobs []Job) (all []*execution) {
 		name, outcome      string
 		started, completed int64
 	}
-	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Or(cmp.Compare(a.Attempt(), b.Attempt()), cmp.Compare(a.ID, b.ID)) })
+	text.Sort(jobs, func(a, b Job) int { return cmp.Or(cmp.Compare(a.Attempt(), b.Attempt()), cmp.Compare(a.ID, b.ID)) })
 	ranIn, lastAttempt := map[identity]int64{}, map[string]int64{}
 	for _, job := range jobs {
 		same := identity{job.Name, job.Outcome(), job.StartedAt.Unix(), job.CompletedAt.Unix()}
@@ -61,7 +61,7 @@ func executionsOf(jobs []Job) (all []*execution) {
 	for _, job := range all {
 		job.superseded = job.Attempt() < lastAttempt[job.Name]
 	}
-	slices.SortStableFunc(all, func(a, b *execution) int {
+	text.Sort(all, func(a, b *execution) int {
 		return cmp.Or(falseFirst(a.superseded, b.superseded), falseFirst(a.Conclusion == Cancelled, b.Conclusion == Cancelled))
 	})
 	return all

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/providers"
 )
@@ -116,6 +117,6 @@ func Pods(ctx context.Context, source providers.Source, namespace string) ([]Pod
 		return nil, err
 	}
 	list, _, err := Read[List[Pod]](ctx, source, ref)
-	slices.SortFunc(list.Items, func(a, b Pod) int { return strings.Compare(a.Name, b.Name) })
+	text.Sort(list.Items, func(a, b Pod) int { return strings.Compare(a.Name, b.Name) })
 	return list.Items, err
 }

@@ -3,9 +3,9 @@ package evidence
 import (
 	"context"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -23,7 +23,7 @@ func Open(ctx context.Context, source providers.Source) (*Checkout, error) {
 		return nil, err
 	}
 	// A snapshot may be a stranger's, and in a tree that is out of order files would seem to be absent.
-	slices.SortStableFunc(tree.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	text.Sort(tree.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	tree.Digest = entry.Digest
 	return &Checkout{Tree: tree, Source: source}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
 	"github.com/hlx/hlx/internal/gitops/kube"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -94,7 +95,7 @@ func (c *collection) takePods(ctx context.Context) {
 			pods = append(pods, placedPod{pod, namespace})
 		}
 	}
-	slices.SortStableFunc(pods, func(a, b placedPod) int { return cmp.Compare(a.interest(), b.interest()) })
+	text.Sort(pods, func(a, b placedPod) int { return cmp.Compare(a.interest(), b.interest()) })
 	if left := int64(len(pods)) - c.MaxPods; left > 0 {
 		c.declare(manifest.GapFetchSkipped, "the descriptions and logs of %d of %d pods were left out, the healthiest first; raise --max-pods", left, len(pods))
 		pods = pods[:c.MaxPods]

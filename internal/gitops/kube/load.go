@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -221,10 +222,10 @@ func (l *loader) finish() {
 			unit.doubt("the chart is deployed with more values than these")
 		}
 	}
-	slices.SortStableFunc(l.graph.Objects, func(a, b *Object) int {
+	text.Sort(l.graph.Objects, func(a, b *Object) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	slices.SortStableFunc(l.graph.Problems, func(a, b Problem) int {
+	text.Sort(l.graph.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	type identity struct {

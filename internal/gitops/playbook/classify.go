@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // fullShare is the share of a pattern's keywords that gives full confidence.
@@ -31,7 +33,7 @@ func Classify(words Words) []Classification {
 			found = append(found, c)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Classification) int {
+	text.Sort(found, func(a, b Classification) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(b.Confidence, a.Confidence))
 	})
 	return found

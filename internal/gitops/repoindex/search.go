@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -74,7 +75,7 @@ func (x *Index) Search(ctx context.Context, q Query, limit int) (Result, error) 
 	for i := range candidates {
 		r.score(&candidates[i])
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
+	text.Sort(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.points, a.points), strings.Compare(a.Path, b.Path))
 	})
 	for _, c := range candidates[:min(limit, len(candidates))] {

@@ -16,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
+	"github.com/hlx/hlx/internal/text"
 )
 
 // record is a line of the list of modules that init writes. The programs load modules by it alone, whatever a source says.
@@ -94,7 +95,7 @@ func (c *checker) loadAll(records []record, open func(record) (fs.FS, error)) (m
 	}
 	// A parent's key is the start of its children's, so it comes first.
 	records = slices.DeleteFunc(records, func(r record) bool { return r.Key == "" })
-	slices.SortStableFunc(records, func(a, b record) int { return cmp.Compare(a.Key, b.Key) })
+	text.Sort(records, func(a, b record) int { return cmp.Compare(a.Key, b.Key) })
 	for _, r := range append([]record{root}, records...) {
 		m := c.newModule(r)
 		if !m.link(modules) {

@@ -134,7 +134,7 @@ func (o *overview) tally() {
 	for name, signals := range categories {
 		o.Categories = append(o.Categories, category{name, percent(float64(signals), float64(o.Signals)), signals})
 	}
-	slices.SortFunc(o.Categories, func(a, b category) int { return cmp.Or(b.Signals-a.Signals, strings.Compare(a.Name, b.Name)) })
+	text.Sort(o.Categories, func(a, b category) int { return cmp.Or(b.Signals-a.Signals, strings.Compare(a.Name, b.Name)) })
 
 	repeated := slices.DeleteFunc(slices.SortedFunc(maps.Values(signatures), func(a, b *recurring) int {
 		return cmp.Or(b.Builds-a.Builds, b.Latest.Time.Compare(a.Latest.Time.Time), strings.Compare(a.Signature, b.Signature))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
@@ -85,7 +84,7 @@ func takeInventory(ctx context.Context, env *tools.Env) (inv inventory, err erro
 		r.Explained, r.Link = explained[published.ID(r.URL)], buildLink(r.URL)
 		inv.Runs = append(inv.Runs, *r)
 	}
-	slices.SortFunc(inv.Runs, func(a, b run) int { return cmp.Or(b.Time.Compare(a.Time.Time), strings.Compare(b.URL, a.URL)) })
+	text.Sort(inv.Runs, func(a, b run) int { return cmp.Or(b.Time.Compare(a.Time.Time), strings.Compare(b.URL, a.URL)) })
 	inv.Cut, inv.Runs = survey.Older > 0 || len(inv.Runs) > maxRuns, text.First(inv.Runs, maxRuns)
 	return inv, ctx.Err()
 }

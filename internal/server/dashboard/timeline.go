@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +96,7 @@ func (a activity) until(now time.Time) time.Time {
 }
 
 func chart(jobs []activity, now time.Time) *timeline {
-	slices.SortStableFunc(jobs, byStart)
+	text.Sort(jobs, byStart)
 	var from, to time.Time
 	for _, job := range jobs {
 		if end := job.until(now); !job.start.IsZero() && end.After(to) {
@@ -116,7 +115,7 @@ func chart(jobs []activity, now time.Time) *timeline {
 	}
 	for _, job := range jobs {
 		place(&job)
-		slices.SortStableFunc(job.Steps, byStart)
+		text.Sort(job.Steps, byStart)
 		job.Steps = text.First(job.Steps, maxSteps)
 		for i := range job.Steps {
 			place(&job.Steps[i])

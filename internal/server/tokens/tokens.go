@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -187,7 +186,7 @@ func (s Store) records() ([]record, error) {
 			}
 		}
 	}
-	slices.SortFunc(records, func(a, b record) int {
+	text.Sort(records, func(a, b record) int {
 		return cmp.Or(strings.Compare(a.Person, b.Person), a.CreatedAt.Compare(b.CreatedAt.Time), strings.Compare(a.ID, b.ID))
 	})
 	return records, err

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -151,7 +151,7 @@ func (c *Cache) tighten(rule *eviction, parts []*partition, target int64) (fixed
 		}
 		costs, target, fixed = append(costs, own.costs...), target-own.pinned, fixed+own.pinned+own.spared
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return b.usedAt.Compare(a.usedAt) })
+	text.Sort(costs, func(a, b cost) int { return b.usedAt.Compare(a.usedAt) })
 	for _, item := range costs {
 		if target -= item.bytes; target < 0 {
 			rule.before = item.usedAt

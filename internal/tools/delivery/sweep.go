@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // trimInterval keeps a call that writes thousands of files from listing the folder for each.
@@ -105,7 +106,7 @@ func surplus(files []heldFile, budget int64, now time.Time) []heldFile {
 	for _, file := range files {
 		total += file.bytes
 	}
-	slices.SortFunc(files, func(a, b heldFile) int { return a.used.Compare(b.used) })
+	text.Sort(files, func(a, b heldFile) int { return a.used.Compare(b.used) })
 	var doomed []heldFile
 	for _, file := range files {
 		if !file.pinned(now) && (total > budget || file.id == "") {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -73,7 +74,7 @@ func Summarize(paths ...string) (Report, error) {
 	for key, calls := range byKey {
 		r.Missed = append(r.Missed, Miss{key, calls})
 	}
-	slices.SortFunc(r.Tools, func(a, b ToolTally) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Tool, b.Tool)) })
-	slices.SortFunc(r.Missed, func(a, b Miss) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Key, b.Key)) })
+	text.Sort(r.Tools, func(a, b ToolTally) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Tool, b.Tool)) })
+	text.Sort(r.Missed, func(a, b Miss) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Key, b.Key)) })
 	return r, nil
 }

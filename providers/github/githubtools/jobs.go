@@ -98,7 +98,7 @@ func (v *runView) readJobs(ctx context.Context, attempt int64) error {
 func failedOf(jobs []github.Job) []github.Job {
 	failed := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !job.Failed() })
 	rank := map[string]int{github.Cancelled: 1}
-	slices.SortStableFunc(failed, func(a, b github.Job) int { return cmp.Compare(rank[a.Conclusion], rank[b.Conclusion]) })
+	text.Sort(failed, func(a, b github.Job) int { return cmp.Compare(rank[a.Conclusion], rank[b.Conclusion]) })
 	return failed
 }
 

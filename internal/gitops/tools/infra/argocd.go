@@ -75,7 +75,7 @@ func inspectArgo(ctx context.Context, env *tools.Env, in argoInput) (Answer[argo
 		app.Findings, _ = findings.of(group)
 		all = append(all, app)
 	}
-	slices.SortStableFunc(all, func(a, b Application) int { return cmp.Compare(a.rank(), b.rank()) })
+	text.Sort(all, func(a, b Application) int { return cmp.Compare(a.rank(), b.rank()) })
 	rows, totals := findings.of(slices.Concat(groups...))
 	data := argoData{Totals: totals, Unread: unreadOf(graph.Problems)}
 	data.Applications, data.Paging = page(all, in.Offset, in.MaxResults, argoName, in)

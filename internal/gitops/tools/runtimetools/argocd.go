@@ -161,7 +161,7 @@ func (a application) events() []AppEvent {
 		events = append(events, AppEvent{Type: "condition", Reason: condition.Type, Message: condition.Message, Time: condition.LastTransitionTime})
 	}
 	// The times are all UTC and of one length. What has none holds now, so it sorts last.
-	slices.SortStableFunc(events, func(a, b AppEvent) int { return strings.Compare(cmp.Or(a.Time, "now"), cmp.Or(b.Time, "now")) })
+	text.Sort(events, func(a, b AppEvent) int { return strings.Compare(cmp.Or(a.Time, "now"), cmp.Or(b.Time, "now")) })
 	return events
 }
 

@@ -134,7 +134,7 @@ func (v view[Wire, Item]) arrange(rows []row[Wire, Item]) (kept []row[Wire, Item
 		troubled = toFront(rows, isTroubled)
 		return rows[:fitting(rows)], troubled
 	}
-	slices.SortStableFunc(rows, func(a, b row[Wire, Item]) int { return v.byAge(a.wire, b.wire) })
+	text.Sort(rows, func(a, b row[Wire, Item]) int { return v.byAge(a.wire, b.wire) })
 	return newest(rows), toFront(slices.Clone(rows), isTroubled)
 }
 

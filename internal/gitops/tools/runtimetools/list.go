@@ -9,6 +9,7 @@ import (
 
 	"github.com/hlx/hlx/internal/gitops/cluster"
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -58,7 +59,7 @@ func (c call) list(ctx context.Context, objectType, namespace string) (listing, 
 			return listing{}, absent
 		}
 	}
-	slices.SortFunc(list.Items, func(a, b object) int { return strings.Compare(a.Metadata.Name, b.Metadata.Name) })
+	text.Sort(list.Items, func(a, b object) int { return strings.Compare(a.Metadata.Name, b.Metadata.Name) })
 	return listing{ref, output, list.Items}, err
 }
 

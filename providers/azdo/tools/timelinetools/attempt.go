@@ -110,7 +110,7 @@ func (a attempt) earlierAttempts() []EarlierAttempt {
 			}
 		}
 	}
-	slices.SortFunc(attempts, func(a, b EarlierAttempt) int {
+	text.Sort(attempts, func(a, b EarlierAttempt) int {
 		return cmp.Or(cmp.Compare(b.Attempt, a.Attempt), cmp.Compare(a.TimelineID, b.TimelineID))
 	})
 	return attempts

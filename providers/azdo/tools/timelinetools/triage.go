@@ -48,7 +48,7 @@ func sortForTriage(rows []int, records []azdo.Record) {
 		)
 		ranks[i][1] = firstTrue(record.Is("Task"), record.Is("Job"), record.Is("Phase"), record.Is("Stage"), record.Is("Checkpoint"))
 	}
-	slices.SortStableFunc(rows, func(a, b int) int { return slices.Compare(ranks[a][:], ranks[b][:]) })
+	text.Sort(rows, func(a, b int) int { return slices.Compare(ranks[a][:], ranks[b][:]) })
 }
 
 // IssuePreview stands for Count issues with one type and text, the first of which is at IssueIndex.
@@ -79,7 +79,7 @@ func groupIssues(issues []azdo.Issue) []IssuePreview {
 		group.Count++
 		group.Normalized = group.Normalized || message != issue.Message
 	}
-	slices.SortStableFunc(groups, func(a, b IssuePreview) int { return cmp.Compare(ranks[a.IssueIndex], ranks[b.IssueIndex]) })
+	text.Sort(groups, func(a, b IssuePreview) int { return cmp.Compare(ranks[a.IssueIndex], ranks[b.IssueIndex]) })
 	return groups
 }
 
