@@ -163,6 +163,8 @@ type Suite struct {
 // Test is one result.
 type Test struct {
 	Name, Class, Message, Stack string
+	// Flaky means that it passed when it was run again, and that its text is of a try that failed.
+	Flaky bool
 	// Job is the work item that ran it, if one did.
 	Job  string
 	More *Call

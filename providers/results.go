@@ -14,8 +14,8 @@ type Tested interface {
 
 // Rows are the results that a provider lists for one suite.
 type Rows struct {
-	// Total and Passed are the provider's own counts.
-	Total, Passed int
+	// Total and Passed are the provider's own counts. Flaky is the part of Passed that failed first.
+	Total, Passed, Flaky int
 	// Each streams the failures, or with failed false the other results. It stops when visit returns false.
 	Each func(ctx context.Context, failed bool, visit func(Result) bool) error
 }

@@ -156,11 +156,18 @@ func printLogLines(s screen, out citools.LogOutput) {
 
 func printTests(s screen, out citools.TestsOutput) {
 	printRunRow(s, out.Run)
-	s.line("Tests: %d failed, %d passed, %d other", out.Failed, out.Passed, out.Other)
+	retried := ""
+	if out.PassedOnRetry > 0 {
+		retried = fmt.Sprintf(" (%d on retry)", out.PassedOnRetry)
+	}
+	s.line("Tests: %d failed, %d passed%s, %d other", out.Failed, out.Passed, retried, out.Other)
 	for _, test := range out.Tests {
 		where := test.Suite
 		if test.Seconds > 0 {
 			where += fmt.Sprintf(", %gs", test.Seconds)
+		}
+		if test.PassedOnRetry {
+			where += ", on retry"
 		}
 		s.line("%s %s (%s)", outcome(test.Result), test.Name, where)
 		s.quote(test.Message)

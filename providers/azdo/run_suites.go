@@ -66,10 +66,12 @@ func (b BuildRef) Archive(artifact Artifact) providers.Archive {
 	}
 }
 
-// runFailures are the failed results of one test run.
+// runFailures are the failed results of one test run, and those that passed on rerun.
 type runFailures struct {
 	results []TestResult
 	omitted int
+	// unnamed counts those that passed on rerun and are not among the results.
+	unnamed int
 }
 
 func (r *runReader) readResults(ctx context.Context, items *workItems, gaps *providers.Gaps) error {
@@ -89,6 +91,10 @@ func (r *runReader) readResults(ctx context.Context, items *workItems, gaps *pro
 		}
 		for i, failures := range providers.Values(readings, gaps) {
 			kept, read = kept+len(failures.results), read+1
+			if failures.unnamed > 0 {
+				gaps.Addf(providers.GapNotCollected, "%d of the tests of %s that passed on rerun are not named; a snapshot needs --test-scope all",
+					failures.unnamed, batch[i].Name)
+			}
 			if suite := r.suiteOf(batch[i], failures, items); len(suite.Failed)+suite.MoreFailed > 0 {
 				r.results = append(r.results, suite)
 			}
@@ -99,7 +105,7 @@ func (r *runReader) readResults(ctx context.Context, items *workItems, gaps *pro
 
 func (r *runReader) readFailures(ctx context.Context, run TestRun) (failures runFailures, err error) {
 	details := 0
-	err = r.eachFailure(ctx, run.ID, func(result TestResult) error {
+	keep := func(result TestResult) error {
 		if len(failures.results) == maxTestsPerRun {
 			failures.omitted++
 			return nil
@@ -111,7 +117,16 @@ func (r *runReader) readFailures(ctx context.Context, run TestRun) (failures run
 		result.ErrorMessage, result.StackTrace, result.SubResults = clipped(result.ErrorMessage), clipped(result.StackTrace), nil
 		failures.results = append(failures.results, result)
 		return nil
-	})
+	}
+	if err := r.eachFailure(ctx, run.ID, keep); err != nil {
+		return failures, err
+	}
+	flaky, err := r.rerunPasses(ctx, run)
+	flaky = flaky[:min(len(flaky), maxTestsPerRun-len(failures.results))]
+	failures.unnamed = run.passedOnRerun() - len(flaky)
+	for _, result := range flaky {
+		err = cmp.Or(err, keep(result))
+	}
 	return failures, err
 }
 
@@ -129,6 +144,12 @@ func (r *runReader) suiteOf(run TestRun, failures runFailures, items *workItems)
 	for _, result := range failures.results {
 		test := providers.Test{
 			Name: cmp.Or(result.AutomatedTestName, result.TestCaseTitle), Message: result.ErrorMessage, Stack: result.StackTrace, More: more,
+		}
+		if result.PassedOnRerun() {
+			// It explains no work item's failure, so it is given to none.
+			test.Flaky, test.More = true, r.call("azdo_test_results", "runId", run.ID, "outcomes", "Passed")
+			suite.Failed = append(suite.Failed, test)
+			continue
 		}
 		if !strings.EqualFold(result.Outcome, "Failed") {
 			test.Message, test.More = cmp.Or(test.Message, "The outcome is "+result.Outcome+"."), others

@@ -20,7 +20,7 @@ func (r *runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) (suites
 		return nil, err
 	}
 	for _, run := range runs {
-		rows := providers.Rows{Total: int(run.TotalTests), Passed: int(run.PassedTests), Each: r.resultsOf(run)}
+		rows := providers.Rows{Total: int(run.TotalTests), Passed: int(run.PassedTests), Flaky: run.passedOnRerun(), Each: r.resultsOf(run)}
 		suites = append(suites, providers.Suite{Name: run.Name, Rows: &rows, Superseded: slices.ContainsFunc(runs, run.isRepeatedBy)})
 	}
 	artifacts, err := r.reader.Artifacts(ctx)
@@ -85,7 +85,7 @@ func (r *runReader) withDetails(ctx context.Context, run TestRun, result TestRes
 	if err != nil && providers.AsError(err) == nil {
 		return result, err
 	}
-	for _, sub := range slices.Backward(FailedSubResults(whole.SubResults)) {
+	for _, sub := range slices.Backward(FailedSubResults(withoutRerunPasses(whole.SubResults))) {
 		if sub.ErrorMessage != "" {
 			result.ErrorMessage, result.StackTrace = sub.ErrorMessage, sub.StackTrace
 		}
@@ -96,7 +96,7 @@ func (r *runReader) withDetails(ctx context.Context, run TestRun, result TestRes
 func neutralResult(from TestResult) providers.Result {
 	name := cmp.Or(from.AutomatedTestName, from.TestCaseTitle)
 	result := providers.Result{
-		Test:    providers.Test{Name: name, Message: from.ErrorMessage, Stack: from.StackTrace},
+		Test:    providers.Test{Name: name, Message: from.ErrorMessage, Stack: from.StackTrace, Flaky: from.PassedOnRerun()},
 		Outcome: providers.Skipped, Took: time.Duration(*cmp.Or(from.DurationInMs, new(0.0)) * float64(time.Millisecond)),
 	}
 	switch {

@@ -67,6 +67,8 @@ type BuildConfiguration struct {
 type RunStatistic struct {
 	Outcome string `json:"outcome"`
 	Count   int64  `json:"count"`
+	// ResultMetadata is rerun or flaky for the results of an outcome that are counted apart as such.
+	ResultMetadata string `json:"resultMetadata,omitempty"`
 }
 
 // TestResult is one test. Its id is unique only within its run.

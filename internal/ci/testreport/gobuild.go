@@ -2,20 +2,21 @@ package testreport
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // maxBuilds bounds the packages whose plain lines are kept. Those past it are reported without them.
 const maxBuilds = 500
 
 var (
-	goBuildHeading = regexp.MustCompile(`^# ([^\s\[]+)( \[\S+\])?$`)
-	goBuildVerdict = regexp.MustCompile(`^FAIL\s+(\S+) \[(build|setup) failed\]`)
-	goCompileError = regexp.MustCompile(`(?m)^(vet: )?\S+\.go:\d+(:\d+)?: (.*)`)
+	goBuildHeading = text.LazyRegexp(`^# ([^\s\[]+)( \[\S+\])?$`)
+	goBuildVerdict = text.LazyRegexp(`^FAIL\s+(\S+) \[(build|setup) failed\]`)
+	goCompileError = text.LazyRegexp(`(?m)^(vet: )?\S+\.go:\d+(:\d+)?: (.*)`)
 	// goOwnLine matches the plain lines that the go command writes among its events.
-	goOwnLine = regexp.MustCompile(`^(go: |# |FAIL\b|ok  \t|\?   \t|\t|\S+\.go:\d+:)`)
+	goOwnLine = text.LazyRegexp(`^(go: |# |FAIL\b|ok  \t|\?   \t|\t|\S+\.(go|c|h|cc|cpp|s):\d+:)`)
 )
 
 // goBuilds reads the lines that are not events. Before Go 1.24 a compiler's errors are among them, anywhere in the
@@ -37,7 +38,7 @@ type goBuild struct {
 
 func (p *goParser) plainLine(line string) {
 	b := &p.builds
-	heading := goBuildHeading.FindStringSubmatch(line)
+	heading := goBuildHeading().FindStringSubmatch(line)
 	switch {
 	case strings.HasPrefix(line, "go: downloading "), p.noteBroken(line):
 	case heading != nil && len(b.said) < maxBuilds:
@@ -57,7 +58,7 @@ func (p *goParser) noteBroken(line string) bool {
 	if !strings.HasPrefix(line, "FAIL") {
 		return false
 	}
-	verdict := goBuildVerdict.FindStringSubmatch(line)
+	verdict := goBuildVerdict().FindStringSubmatch(line)
 	if verdict != nil {
 		p.addBroken(cut(verdict[1], maxName))
 	}
@@ -98,7 +99,7 @@ func (p *goParser) endBuilds() {
 
 // hasCompileError passes over the warnings of cgo, with which a package is still built.
 func hasCompileError(text string) bool {
-	return slices.ContainsFunc(goCompileError.FindAllStringSubmatch(text, -1), func(m []string) bool {
+	return slices.ContainsFunc(goCompileError().FindAllStringSubmatch(text, -1), func(m []string) bool {
 		return !strings.HasPrefix(m[3], "warning: ") && !strings.HasPrefix(m[3], "note: ")
 	})
 }

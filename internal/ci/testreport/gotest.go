@@ -37,17 +37,22 @@ func parseEvent(line []byte) (e goEvent, ok bool) {
 
 // isGoTest allows for what the go command writes to stderr, which is often in the same file.
 func isGoTest(head []byte) bool {
-	events, others, building := 0, 0, false
+	// Under a package's heading a compiler or a linker may write anything, but not at the length of a log.
+	const maxBuildLines = 40
+	events, others, buildLines := 0, 0, 0
 	for line, err := range logtext.Redraws(logtext.Decode(bytes.NewReader(head)), SniffBytes) {
 		if err != nil {
 			break
 		}
 		switch e, ok := parseEvent(line); {
 		case ok && cmp.Or(e.Package, e.Test, e.ImportPath, e.Output) != "":
-			events, building = events+1, false
-		case goBuildHeading.Match(line):
-			building = true
-		case len(line) > 0 && !building && !goOwnLine.Match(line):
+			events, buildLines = events+1, 0
+		case goBuildHeading().Match(line):
+			buildLines = maxBuildLines
+		case len(line) == 0 || goOwnLine().Match(line):
+		case buildLines > 0:
+			buildLines--
+		default:
 			others++
 		}
 	}
@@ -129,7 +134,7 @@ func (p *goParser) event(e goEvent) {
 	case e.Action == "run":
 		p.scope(pkg.tests, e.Test)
 		p.keepLate(pkg, goOutput{})
-	case e.Test == "" && strings.HasPrefix(e.Output, "FAIL") && goBuildVerdict.MatchString(e.Output):
+	case e.Test == "" && strings.HasPrefix(e.Output, "FAIL") && goBuildVerdict().MatchString(e.Output):
 		pkg.unbuilt = true
 	case p.openBytes < maxHeldOutput:
 		to := cmp.Or(pkg.tests[e.Test], pkg)

@@ -2,8 +2,9 @@ package testreport
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // producer is a tool whose JUnit reports have a way of their own to show retries or causes.
@@ -93,7 +94,7 @@ func (s *junitSuite) refine(one *try, e element) {
 		f.Message = cmp.Or(pytestError(f.StackTrace), f.Message)
 	case strings.Contains(f.Message, " panicked at ") && strings.HasPrefix(f.StackTrace, f.Message+":"):
 		f.Message = "" // nextest's message stops before the reason.
-	case isStock(f.Message) && !isStock(f.StackTrace) && !stockEnding.MatchString(f.Message):
+	case isStock(f.Message) && !isStock(f.StackTrace) && !stockEnding().MatchString(f.Message):
 		f.Message = ""
 	default:
 		f.Message = withoutHeading(f.Message, f.Name)
@@ -120,12 +121,12 @@ func pytestError(traceback string) string {
 	return strings.TrimSpace(line)
 }
 
-var failureAttachment = regexp.MustCompile(`(?m)^\[\[ATTACHMENT\|.*[/\\](error-context\.md|test-failed-\d+\.png)\]\]`)
+var failureAttachment = text.LazyRegexp(`(?m)^\[\[ATTACHMENT\|.*[/\\](error-context\.md|test-failed-\d+\.png)\]\]`)
 
 // hasFailureAttachment finds the files that Playwright keeps of a failed try. Unless it is asked to include retries,
 // they are its only sign that a test which passed had failed before.
 func hasFailureAttachment(output string) bool {
-	return strings.Contains(output, "[[ATTACHMENT|") && failureAttachment.MatchString(output)
+	return strings.Contains(output, "[[ATTACHMENT|") && failureAttachment().MatchString(output)
 }
 
 // markExplainedParents finds the Go tests that failed only through their subtests.

@@ -1,8 +1,9 @@
 package testreport
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Of what a test printed, the start and the end are kept.
@@ -12,7 +13,7 @@ const (
 )
 
 // stockMessage matches what runners write for any failure, whatever its cause.
-var stockMessage = regexp.MustCompile(`(?i)^\W*(` +
+var stockMessage = text.LazyRegexp(`(?i)^\W*(` +
 	`((the )?(test|test ?case|tests|command|process|step|assertion|runtime) )?(has )?(fail|failed|failures?|error|errored)|` +
 	`(.{0,40} )?(exit|exited|failed|returned|finished)( with)?( non-?zero)?( (exit|error|return))? ?(code|status|value)\W* -?\d+|` +
 	`(test failed\W+)?see (the )?.{0,30}(output|logs?|std(out|err)|system-(out|err))( for .{0,30})?|` +
@@ -20,11 +21,11 @@ var stockMessage = regexp.MustCompile(`(?i)^\W*(` +
 	`exception)?\W*$`)
 
 // stockEnding matches what they write for a test that did not end by itself, which says how but not why.
-var stockEnding = regexp.MustCompile(
+var stockEnding = text.LazyRegexp(
 	`(?i)^(timeout|timed out|test (timeout|abort)|segfault|illegal|numerical|(sub|child )?(process )?(aborted|killed|terminated))$`)
 
 func isStock(message string) bool {
-	return len(message) <= maxMessage && (stockMessage.MatchString(message) || stockEnding.MatchString(message))
+	return len(message) <= maxMessage && (stockMessage().MatchString(message) || stockEnding().MatchString(message))
 }
 
 // saysNothing reports a failure whose cause can only be in what the test printed.

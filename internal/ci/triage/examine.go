@@ -102,7 +102,11 @@ func (e *examined) add(s extract.Signal, source Source, more *providers.Call, te
 // readListed takes what the provider has already told.
 func (e *examined) readListed() {
 	for _, test := range e.Tests {
-		e.add(extract.FromTest(test.Name, test.Class, test.Message, test.Stack), SourceTests, test.More, test.Message, test.Stack)
+		s := extract.FromTest(test.Name, test.Class, test.Message, test.Stack)
+		if test.Flaky {
+			s = s.PassedOnRetry()
+		}
+		e.add(s, SourceTests, test.More, test.Message, test.Stack)
 	}
 	e.omitted += e.MoreTests
 	var more *providers.Call

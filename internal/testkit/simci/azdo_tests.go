@@ -45,9 +45,10 @@ type runJSON struct {
 }
 
 type statisticJSON struct {
-	State   string `json:"state"`
-	Outcome string `json:"outcome"`
-	Count   int    `json:"count"`
+	State    string `json:"state"`
+	Outcome  string `json:"outcome"`
+	Count    int    `json:"count"`
+	Metadata string `json:"resultMetadata,omitempty"`
 }
 
 // verdictJSON is what results and sub-results share.
@@ -114,8 +115,12 @@ func (c *call) runList() reply {
 
 func (c *call) runJSON(run testRun, details bool) runJSON {
 	counts := map[string]int{"Passed": run.MorePassed, "Failed": run.MoreFailed}
+	reruns := 0
 	for _, result := range run.Results {
 		counts[result.Outcome]++
+		if result.Outcome == "Passed" && result.GroupType == "rerun" {
+			reruns++
+		}
 	}
 	out := runJSON{
 		ID: run.ID, Name: run.Name, URL: c.apiURL(run.build, "test", "Runs", run.ID), Build: nameJSON{ID: decimal(run.build.ID)},
@@ -124,9 +129,13 @@ func (c *call) runJSON(run testRun, details bool) runJSON {
 	}
 	if details {
 		out.StartedDate, out.CompletedDate = azdoTime(run.build.StartTime), azdoTime(run.build.lastChanged())
+		if reruns > 0 {
+			counts["Passed"] -= reruns
+			out.RunStatistics = append(out.RunStatistics, statisticJSON{"Completed", "Passed", reruns, "rerun"})
+		}
 		for _, outcome := range slices.Sorted(maps.Keys(counts)) {
 			if counts[outcome] > 0 {
-				out.RunStatistics = append(out.RunStatistics, statisticJSON{"Completed", outcome, counts[outcome]})
+				out.RunStatistics = append(out.RunStatistics, statisticJSON{"Completed", outcome, counts[outcome], ""})
 			}
 		}
 	}

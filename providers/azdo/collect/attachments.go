@@ -16,9 +16,9 @@ func (w *walker) wantsAttachments(result azdo.TestResult) bool {
 	return scope == providers.ScopeAll || scope == scopeDiagnostic && diagnosticOutcomes.Has(result.Outcome)
 }
 
-// wantsSubResults picks the failures whose messages may be only on their sub-results.
+// wantsSubResults picks the failures, and the tests that passed on rerun, whose messages may be only on their sub-results.
 func wantsSubResults(result azdo.TestResult) bool {
-	return result.HasSubResults() && azdo.FailureOutcomes().Has(result.Outcome)
+	return result.HasSubResults() && azdo.FailureOutcomes().Has(result.Outcome) || result.PassedOnRerun()
 }
 
 // allotDetails goes through the runs in order, so that a cap falls on the same results every time.

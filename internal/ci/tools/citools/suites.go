@@ -74,7 +74,8 @@ func (t *tally) readRows(ctx context.Context, suite providers.Suite) error {
 		return nil
 	}
 	err := suite.Rows.Each(ctx, true, addFailure)
-	if t.Passed += suite.Rows.Passed; err != nil {
+	t.Passed, t.PassedOnRetry = t.Passed+suite.Rows.Passed, t.PassedOnRetry+suite.Rows.Flaky
+	if err != nil {
 		return err
 	}
 	t.Other += max(suite.Rows.Total-suite.Rows.Passed-failed, 0)
@@ -104,9 +105,9 @@ func (t *tally) readArchive(ctx context.Context, archive *providers.Archive, oth
 }
 
 func (t *tally) readReport(ctx context.Context, suite string, file io.Reader) error {
-	report, err := testreport.Parse(fileio.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result, _ bool) {
+	report, err := testreport.Parse(fileio.Interruptible(ctx, file), testreport.Options{MaxResults: 1, Each: func(from testreport.Result, flaky bool) {
 		result := providers.Result{
-			Test:    providers.Test{Name: from.TestName, Message: from.ErrorMessage, Stack: from.StackTrace},
+			Test:    providers.Test{Name: from.TestName, Message: from.ErrorMessage, Stack: from.StackTrace, Flaky: flaky},
 			Outcome: providers.Outcome(strings.ToLower(from.Outcome)), Took: durationOf(from.Duration),
 		}
 		t.count(result)

@@ -37,6 +37,8 @@ type Counts struct {
 	Failed int `json:"failed"`
 	Passed int `json:"passed"`
 	Other  int `json:"other"`
+	// PassedOnRetry is the part of Passed that failed first.
+	PassedOnRetry int `json:"passedOnRetry,omitempty"`
 }
 
 // TestRow is one result.
@@ -47,6 +49,8 @@ type TestRow struct {
 	Seconds float64 `json:"seconds,omitempty"`
 	Message string  `json:"message,omitempty"`
 	Stack   string  `json:"stack,omitempty"`
+	// PassedOnRetry marks a test that failed first. Its text, if it has any, is of that failure.
+	PassedOnRetry bool `json:"passedOnRetry,omitempty"`
 }
 
 // Tests handles ci_tests.
@@ -95,6 +99,9 @@ func (t *tally) count(result providers.Result) {
 		t.Failed++
 	case providers.Passed:
 		t.Passed++
+		if result.Flaky {
+			t.PassedOnRetry++
+		}
 	default:
 		t.Other++
 	}
@@ -109,7 +116,7 @@ func (t *tally) offer(suite string, result providers.Result) {
 		return
 	}
 	row := TestRow{
-		Name: name(result.Name), Suite: name(suite), Result: resultOf(result.Outcome),
+		Name: name(result.Name), Suite: name(suite), Result: resultOf(result.Outcome), PassedOnRetry: result.Flaky,
 		Seconds: float64(result.Took.Milliseconds()) / 1000, Message: oneLine(result.Message, briefRunes),
 	}
 	if t.in.Name != "" {
