@@ -86,7 +86,7 @@ func TestCausesThatAReportHidesAreFound(t *testing.T) {
 		"a panic that was printed":  {goStream("run A", "output A panic: on purpose", "pass A", "run B", "output B no", "fail B", "fail -"), []string{"test|B|no"}},
 		"a panic and no end":        {goStream("run A", "pass A", "output - "+timedOut), []string{"timeout||" + timedOut}},
 		"a panic under no test": {
-			goStream("run A", "run B", "output - "+timedOut, "output - \t\tA (1s)", "fail -"),
+			goStream("run A", "run B", "output - "+timedOut, "output - running tests:\n\t\tA (1s)\np.B(0x1)", "fail -"),
 			[]string{"timeout|A|" + timedOut, "test|B|did not finish"},
 		},
 	} {

@@ -59,7 +59,11 @@ func (o *goOutput) isFatal() bool {
 		(bytes.Contains(o.text, []byte("\ngoroutine ")) || bytes.HasPrefix(o.text, []byte("panic: test timed out")))
 }
 
-// names reports whether a panic has a test among those that were running, or in a stack.
+// names reports whether a panic has a test among those that were running or, without that list, in a stack. The stacks
+// of a time-out also show the tests that only waited for their turn.
 func (o *goOutput) names(test string) bool {
-	return bytes.Contains(o.text, []byte("\t"+test+" (")) || bytes.Contains(o.text, []byte("."+test+"("))
+	if bytes.Contains(o.text, []byte("running tests:")) {
+		return bytes.Contains(o.text, []byte("\t"+test+" ("))
+	}
+	return bytes.Contains(o.text, []byte("."+test+"("))
 }

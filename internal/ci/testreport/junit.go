@@ -3,6 +3,7 @@ package testreport
 import (
 	"cmp"
 	"strings"
+	"sync"
 )
 
 // junit reads e, which lies in a suite.
@@ -31,14 +32,14 @@ func (p *parser) junitGroup(e element, outer *junitSuite) {
 	for child := range p.xml.children(e) {
 		p.junit(child, &suite)
 	}
-	output := suite.printed.String()
+	output := sync.OnceValue(suite.printed.String)
 	for i := range p.held {
 		switch one := &p.held[i]; {
 		case !one.hasFailed() || one.about.Output != "":
 		case p.failedTries == failedBefore+1:
-			one.explainBy(output)
+			one.explainBy(suite.printed)
 		case one.about.saysNothing():
-			one.about.SuiteOutput = output
+			one.about.SuiteOutput = output()
 		}
 	}
 	if suite.producer == byGo {
@@ -114,7 +115,7 @@ func (p *parser) junitCase(e element, in *junitSuite) {
 		one.about.File, one.about.Line = e.attr("file"), lineNumber(e.attr("line"))
 		in.refine(&one, e)
 		if one.hasFailed() {
-			one.explainBy(c.printed.String())
+			one.explainBy(c.printed)
 		} else {
 			one.ErrorMessage, one.StackTrace = one.about.Message, one.about.StackTrace
 		}
@@ -135,7 +136,7 @@ func (c junitRecord) failure() *Failure {
 		return nil
 	case c.reruns > 0:
 		return &Failure{Message: c.rerun.Message, StackTrace: c.rerun.StackTrace, Attempts: c.reruns, Flaky: true}
-	case hasFailureAttachment(c.printed.out) && !c.properties.fail:
+	case hasFailureAttachment(string(c.printed.out)) && !c.properties.fail:
 		return &Failure{Message: unrecordedFailure, Attempts: 1, Flaky: true}
 	}
 	return nil

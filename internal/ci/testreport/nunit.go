@@ -29,11 +29,11 @@ func (p *parser) nunit(e element) {
 
 func (p *parser) nunitCase(e element) {
 	r := Result{TestName: cmp.Or(e.attr("fullname"), e.attr("name")), Duration: seconds(cmp.Or(e.attr("duration"), e.attr("time")))}
-	hasFailure, output := false, ""
+	hasFailure, output := false, printed{}
 	for child := range p.xml.children(e) {
 		switch {
 		case child.name == "output" && hasFailure:
-			output = p.xml.output(child)
+			output.out = p.xml.output(child)
 		case child.name == "failure", child.name == "reason" && !hasFailure:
 			hasFailure = child.name == "failure"
 			r.ErrorMessage, r.StackTrace = p.messageAndStack(child, "message", "stack-trace")

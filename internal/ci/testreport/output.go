@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hlx/hlx/internal/text"
@@ -32,8 +33,12 @@ func isStock(message string) bool {
 func (f *Failure) saysNothing() bool { return isStock(f.Message) && isStock(f.StackTrace) }
 
 // explainBy gives a failure that says nothing the test's output, and its row the end of that.
-func (t *try) explainBy(output string) {
-	if strings.TrimSpace(output) == "" || t.about == nil || !t.about.saysNothing() {
+func (t *try) explainBy(streams printed) {
+	if streams == (printed{}) || t.about == nil || !t.about.saysNothing() {
+		return
+	}
+	output := streams.String()
+	if strings.TrimSpace(output) == "" {
 		return
 	}
 	t.about.Output, t.StackTrace = output, lastLines(strings.TrimSpace(output), maxStack)
@@ -61,6 +66,18 @@ func (e *ends) write(piece []byte) {
 	}
 }
 
+// writeEscaped takes a piece of CDATA.
+func (e *ends) writeEscaped(piece []byte) {
+	for {
+		before, rest, found := bytes.Cut(piece, []byte("&"))
+		e.write(before)
+		if piece = rest; !found {
+			return
+		}
+		e.write([]byte("&amp;"))
+	}
+}
+
 func (e *ends) trim() {
 	if len(e.text) > outputHeadBytes+outputTailBytes {
 		e.text, e.cut = append(e.text[:outputHeadBytes], e.text[len(e.text)-outputTailBytes:]...), true
@@ -78,7 +95,10 @@ func (e *ends) take() string {
 	return text
 }
 
-// printed gathers a test's streams. Standard error goes last, where a log has its cause.
-type printed struct{ out, err string }
+// escaped is text that still has its references. Most output is of tests that passed, and is never decoded.
+type escaped string
 
-func (p printed) String() string { return strings.Trim(p.out+"\n"+p.err, "\n") }
+// printed gathers a test's streams. Standard error goes last, where a log has its cause.
+type printed struct{ out, err escaped }
+
+func (p printed) String() string { return strings.Trim(unescape(string(p.out+"\n"+p.err)), "\n") }

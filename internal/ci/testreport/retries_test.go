@@ -131,10 +131,11 @@ func TestARetryPastTheBoundLeavesTheFailure(t *testing.T) {
 
 func TestBothEndsOfLongOutputAreKept(t *testing.T) {
 	lines := strings.Repeat("a &lt; b\n", 50_000)
-	text := `<testsuite><testcase name="t"><failure/><system-out>first` + lines + "<![CDATA[" + lines + "last]]></system-out></testcase></testsuite>"
+	text := `<testsuite><testcase name="t"><failure/><system-out>first` + lines +
+		"<![CDATA[" + lines + "&lt;last]]></system-out></testcase></testsuite>"
 	output := ""
 	report := mustParse(t, text, Options{Visit: func(f Failure) { output = f.Output }})
-	if !strings.HasPrefix(output, "firsta < b\n") || !strings.HasSuffix(output, "last") || len(output) > outputHeadBytes+outputTailBytes {
+	if !strings.HasPrefix(output, "firsta < b\n") || !strings.HasSuffix(output, "&lt;last") || len(output) > outputHeadBytes+outputTailBytes {
 		t.Errorf("got %d bytes: %.30q", len(output), output)
 	}
 	if row := report.Results[0]; !strings.HasSuffix(row.StackTrace, "last") {

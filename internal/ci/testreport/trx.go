@@ -50,7 +50,7 @@ func (p *parser) trxResult(e element) {
 	one := newTry(v, r, Failure{testID: e.attr("testId")})
 	one.naming, one.id = trxNaming(e), e.attr("testId")+r.ComputerName
 	if one.hasFailed() {
-		one.explainBy(output.String())
+		one.explainBy(output)
 		p.classes.want(one.about.testID)
 	}
 	p.hold(one)

@@ -32,9 +32,8 @@ type xmlReader struct {
 	keepText bool
 	kept     []byte
 	scratch  []byte
-	// With keepEnds, piece takes each run of text as it is written, and ends all of it once decoded.
-	keepEnds    bool
-	piece, ends ends
+	keepEnds bool
+	ends     ends
 }
 
 type element struct {
@@ -106,13 +105,13 @@ func (x *xmlReader) text(e element) string {
 }
 
 // output reads e, the element last read, and returns the start and the end of all the text in it.
-func (x *xmlReader) output(e element) string {
+func (x *xmlReader) output(e element) escaped {
 	x.keepEnds = true
 	for x.err == nil && len(x.open) >= e.depth {
 		x.next()
 	}
 	x.keepEnds = false
-	return x.ends.take()
+	return escaped(x.ends.take())
 }
 
 // next reads text and one piece of markup, and returns that if it starts an element.
@@ -140,9 +139,12 @@ func (x *xmlReader) next() (element, bool) {
 }
 
 func (x *xmlReader) readText(end string, decode func(string) string) {
-	if x.keepEnds {
-		x.through(end, x.piece.write)
-		x.ends.write([]byte(decode(x.piece.take())))
+	switch {
+	case x.keepEnds && end == "<":
+		x.through(end, x.ends.write)
+		return
+	case x.keepEnds:
+		x.through(end, x.ends.writeEscaped)
 		return
 	}
 	if raw := x.until(end); x.keepText && len(x.kept) < maxTextBytes {

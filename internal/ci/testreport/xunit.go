@@ -27,12 +27,12 @@ func (p *parser) xunitTest(e element) {
 		v = failed
 	}
 	r := Result{TestName: e.attr("name"), Outcome: v.String(), Duration: seconds(e.attr("time"))}
-	output := ""
+	var output printed
 	for child := range p.xml.children(e) {
 		switch child.name {
 		case "output":
 			if v == failed {
-				output = p.xml.output(child)
+				output.out = p.xml.output(child)
 			}
 		case "failure":
 			r.ErrorMessage, r.StackTrace = p.messageAndStack(child, "message", "stack-trace")
