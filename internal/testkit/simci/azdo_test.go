@@ -178,7 +178,7 @@ func TestResultsPageBySkip(t *testing.T) {
 	runs := readList[runJSON](c, c.api("test/runs?includeRunDetails=true&buildUri=vstfs:///Build/Build/%d", b.ID))
 	equal(t, "runs", len(runs), len(b.TestRuns))
 	equal(t, "total and unanalyzed", []int{runs[0].TotalTests, runs[0].UnanalyzedTests}, []int{1_400_000, 0})
-	equal(t, "failures", runs[0].RunStatistics[0], statisticJSON{"Completed", "Failed", 1502})
+	equal(t, "failures", runs[0].RunStatistics[0], statisticJSON{"Completed", "Failed", 1502, ""})
 	results := c.api("test/runs/%d/results?", runs[0].ID)
 	for query, want := range map[string]int{
 		"": 1000, "$top=10000": 1000, "$top=500&detailsToInclude=WorkItems": 200, "$skip=1399990": 10, "$skip=1400000": 0,
