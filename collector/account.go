@@ -49,21 +49,13 @@ func (f *fetcher) account() (attempts []manifest.Attempt, gaps []manifest.Gap) {
 		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.ParentID, b.ParentID), cmp.Compare(a.ID, b.ID))
 	})
 	for _, a := range attempts {
-		gap := manifest.Gap{Code: manifest.GapFetchFailed, Operation: a.Operation, Resource: &manifest.GapResource{Resource: a.Resource}}
-		switch {
-		case !a.Required || a.Succeeded() || a.Skip != nil && a.Skip.Kind == providers.SkipPolicyExcluded:
+		if !a.Required || a.Succeeded() || a.Skip != nil && a.Skip.Kind == providers.SkipPolicyExcluded {
 			continue
-		case a.Skip == nil:
-			gap.Message = a.Error.Message
-		case a.Skip.Kind == providers.SkipTestAttachmentLimit || a.Skip.Kind == providers.SkipTestResultLimit:
-			gap.Code, gap.Message = a.Skip.Kind, a.Skip.Message
-		default:
-			gap.Code, gap.Message = manifest.GapFetchSkipped, a.Skip.Message
 		}
 		// If the build cannot be read, that explains the rest.
-		gaps = append(gaps, gap)
+		gaps = append(gaps, gapOf(a))
 		if a.ID == f.provider.recordStepID() {
-			gaps[0], gaps[len(gaps)-1] = gap, gaps[0]
+			gaps[0], gaps[len(gaps)-1] = gaps[len(gaps)-1], gaps[0]
 		}
 	}
 	slices.SortStableFunc(f.gaps, func(a, b manifest.Gap) int { return cmp.Compare(a.Code, b.Code) })
@@ -128,4 +120,18 @@ func (c *collection) recovery(command manifest.Command) *providers.Recovery {
 
 func isResumeFlag(arg string) bool {
 	return arg == "--resume" || arg == "-resume" || strings.HasPrefix(arg, "--resume=")
+}
+
+// gapOf returns what is missing for an attempt that is required and did not succeed.
+func gapOf(a manifest.Attempt) manifest.Gap {
+	gap := manifest.Gap{Code: manifest.GapFetchFailed, Operation: a.Operation, Resource: &manifest.GapResource{Resource: a.Resource}}
+	switch {
+	case a.Skip == nil:
+		gap.Message = a.Error.Message
+	case a.Skip.Kind == providers.SkipTestAttachmentLimit || a.Skip.Kind == providers.SkipTestResultLimit:
+		gap.Code, gap.Message = a.Skip.Kind, a.Skip.Message
+	default:
+		gap.Code, gap.Message = manifest.GapFetchSkipped, a.Skip.Message
+	}
+	return gap
 }

@@ -37,6 +37,10 @@ func (s *setRun) scan(ctx context.Context) (found []*member) {
 	err := s.finder.Scan(ctx, t, s.caps, s.deferWork, func(run providers.Found) {
 		found = append(found, &member{id: idOf(run.Target), Found: run})
 	})
+	if errors.Is(err, providers.ErrScanLimit) {
+		s.deferWork(fmt.Sprintf("the search stopped after %d builds, so more may match: that is --max-scan-builds", s.finder.Describe().Scanned))
+		err = nil
+	}
 	if bad, isBad := errors.AsType[providers.BadQuery](err); isBad && s.series == nil {
 		// No evidence is missing, so this must end the collection and not become its gap.
 		err = refusedQuery(bad.Error())

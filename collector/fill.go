@@ -195,7 +195,7 @@ func (f *filling) Open(ctx context.Context, key providers.Key) (providers.Body, 
 		return nil, err
 	}
 	if entry := f.dated(body.Entry()); entry != body.Entry() {
-		return datedBody{body, entry}, nil
+		return providers.Described(body, entry), nil
 	}
 	return body, nil
 }
@@ -225,10 +225,3 @@ func (f *filling) dated(entry providers.Entry) providers.Entry {
 	}
 	return entry
 }
-
-type datedBody struct {
-	providers.Body
-	entry providers.Entry
-}
-
-func (b datedBody) Entry() providers.Entry { return b.entry }

@@ -74,16 +74,10 @@ func (f *filling) accountOwn() (attempts []manifest.Attempt, gaps []manifest.Gap
 	slices.SortFunc(f.attempts, func(a, b *attempt) int { return cmp.Compare(a.ID, b.ID) })
 	gaps = slices.SortedFunc(slices.Values(f.gaps), func(a, b manifest.Gap) int { return cmp.Compare(a.Message, b.Message) })
 	for _, a := range f.attempts {
-		gap := manifest.Gap{Operation: a.Operation, Resource: &manifest.GapResource{Resource: a.Resource}}
-		switch attempts = append(attempts, a.Attempt); {
-		case a.Succeeded() || !a.Required:
-			continue
-		case a.Skip != nil:
-			gap.Code, gap.Message = manifest.GapFetchSkipped, a.Skip.Message
-		default:
-			gap.Code, gap.Message = manifest.GapFetchFailed, a.Error.Message
+		attempts = append(attempts, a.Attempt)
+		if a.Required && !a.Succeeded() {
+			gaps = append(gaps, gapOf(a.Attempt))
 		}
-		gaps = append(gaps, gap)
 	}
 	return attempts, gaps
 }

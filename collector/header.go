@@ -75,7 +75,7 @@ func (c *collection) policy(attempts []manifest.Attempt) *manifest.Policy {
 	return &manifest.Policy{
 		RequiredOperations: operations, MaxConcurrency: p.MaxConcurrency,
 		Retry: manifest.Retry{
-			MaxAttempts: p.RetryCount, Kinds: texts(p.RetryKinds),
+			MaxAttempts: p.RetryCount, Kinds: p.RetryKinds,
 			InitialDelay: isoDuration(p.RetryInitialDelay), MaxDelay: isoDuration(p.RetryMaxDelay),
 		},
 		Caps: manifest.Caps{

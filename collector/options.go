@@ -45,7 +45,7 @@ func (c *collection) options() *manifest.Options {
 
 	o.CacheDir, o.Manifest, o.Export, o.Resume = fileio.Absolute(c.CacheDir), c.ManifestPath, c.Export, c.Resume
 	o.AllowIncomplete, o.AllowLarge, o.MaxConcurrency = p.AllowIncomplete, p.AllowLarge, p.MaxConcurrency
-	o.RetryCount, o.RetryKinds = p.RetryCount, join(p.RetryKinds, ",")
+	o.RetryCount, o.RetryKinds = p.RetryCount, strings.Join(p.RetryKinds, ",")
 	o.RetryInitialDelay, o.RetryMaxDelay = p.RetryInitialDelay.String(), p.RetryMaxDelay.String()
 	o.LogScope, o.TestScope, o.IncludeKey, o.DownloadAzdoArtifacts = p.LogScope, p.TestScope, texts(p.IncludeKeys), p.DownloadArtifacts
 	o.MaxFileBytes, o.MaxTotalBytes, o.MaxTotalStreamBytes = p.MaxFileBytes, p.MaxTotalBytes, p.MaxTotalStreamBytes

@@ -22,7 +22,7 @@ type Policy struct {
 	providers.Wants
 	// RetryCount includes the first try.
 	RetryCount                       int
-	RetryKinds                       []providers.Kind
+	RetryKinds                       []string
 	RetryInitialDelay, RetryMaxDelay time.Duration
 	AllowIncomplete                  bool
 }
@@ -35,7 +35,23 @@ func DefaultPolicy() Policy {
 			MaxConcurrency: 6, MaxTotalBytes: 2 << 30, MaxTotalStreamBytes: 2 << 30,
 		},
 		RetryCount: 3, RetryInitialDelay: 2 * time.Second, RetryMaxDelay: 30 * time.Second,
-		RetryKinds: []providers.Kind{providers.RateLimited, providers.Timeout, providers.TransportError},
+		RetryKinds: texts([]providers.Kind{providers.RateLimited, providers.Timeout, providers.TransportError}),
+	}
+}
+
+// Options binds the settings that the collections of all providers share.
+func (p *Policy) Options() []providers.Option {
+	words := func(list string) ([]string, error) { return strings.Fields(strings.ReplaceAll(list, ",", " ")), nil }
+	return []providers.Option{
+		{Name: "allow-incomplete", Value: &p.AllowIncomplete, Usage: "exit 0 if the only gaps are skips and thresholds"},
+		{Name: "allow-large", Value: &p.AllowLarge, Usage: "lift the count and byte thresholds"},
+		{Name: "log-scope", Value: &p.LogScope, Usage: "logs to take, as `SCOPE`: failed, all or none"},
+		{Name: "max-total-bytes", Value: &p.MaxTotalBytes, IsSize: true, Usage: "keep at most `N` bytes of downloads"},
+		{Name: "max-concurrency", Value: &p.MaxConcurrency, Usage: "make at most `N` requests at once"},
+		{Name: "retry-count", Value: &p.RetryCount, Usage: "try each request `N` times in all"},
+		{Name: "retry-kinds", Value: &p.RetryKinds, Split: words, Usage: "retry the errors whose kind is in this comma `LIST`"},
+		{Name: "retry-initial-delay", Value: &p.RetryInitialDelay, Usage: "wait `DURATION` before the second try, and twice as long each time after"},
+		{Name: "retry-max-delay", Value: &p.RetryMaxDelay, Usage: "wait at most `DURATION`, unless the provider asks for longer"},
 	}
 }
 
@@ -49,7 +65,7 @@ func (p *Policy) Normalize(of providers.Provider) error {
 	}
 	p.RetryKinds = slices.Clone(p.RetryKinds)
 	for i := range p.RetryKinds {
-		errs = append(errs, oneOf("retry-kinds", &p.RetryKinds[i], providers.Kinds()...))
+		errs = append(errs, oneOf("retry-kinds", &p.RetryKinds[i], texts(providers.Kinds())...))
 	}
 	own := providerOf(of)
 	for _, option := range own.options(&p.Wants) {
@@ -66,20 +82,16 @@ func (p *Policy) Normalize(of providers.Provider) error {
 	return own.Check(&p.Wants)
 }
 
-func oneOf[T ~string](flag string, value *T, allowed ...T) error {
-	given := T(strings.ToLower(strings.TrimSpace(string(*value))))
+func oneOf(flag string, value *string, allowed ...string) error {
+	given := strings.ToLower(strings.TrimSpace(*value))
 	if !slices.Contains(allowed, given) {
-		return fmt.Errorf("--%s cannot be %.60q; use one of %s", flag, *value, join(allowed, ", "))
+		return fmt.Errorf("--%s cannot be %.60q; use one of %s", flag, *value, strings.Join(allowed, ", "))
 	}
 	// A policy that is already normal may be shared, and so must not be written to.
 	if given != *value {
 		*value = given
 	}
 	return nil
-}
-
-func join[T ~string](words []T, separator string) string {
-	return strings.Join(texts(words), separator)
 }
 
 func texts[T ~string](words []T) []string {

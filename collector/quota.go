@@ -21,16 +21,13 @@ type quota struct {
 	spent  *atomic.Bool
 }
 
-func newQuota(previous <-chan providers.Allowance, spent *atomic.Bool) *quota {
-	return &quota{await: sync.OnceValue(func() providers.Allowance { return <-previous }), next: make(chan providers.Allowance, 1), spent: spent}
-}
-
 // quotasFrom returns a function that gives each member's quota in order.
 func quotasFrom(start providers.Allowance) func() *quota {
 	previous, spent := make(chan providers.Allowance, 1), new(atomic.Bool)
 	previous <- start
 	return func() *quota {
-		q := newQuota(previous, spent)
+		from := previous
+		q := &quota{await: sync.OnceValue(func() providers.Allowance { return <-from }), next: make(chan providers.Allowance, 1), spent: spent}
 		previous = q.next
 		return q
 	}

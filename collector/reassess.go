@@ -28,10 +28,7 @@ func (s *setRun) reassess(ctx context.Context, p *previous, own *share) {
 		own.hasShortfall = true
 		if a.Succeeded() {
 			a.Outcome, a.Error = manifest.RecordedFailure, short
-			own.gaps = append(own.gaps, manifest.Gap{
-				Code: manifest.GapFetchFailed, Message: short.Message, Operation: a.Operation,
-				Resource: &manifest.GapResource{Resource: a.Resource},
-			})
+			own.gaps = append(own.gaps, gapOf(*a))
 		}
 	}
 	own.gaps = slices.DeleteFunc(own.gaps, isArtifactGap)

@@ -44,7 +44,7 @@ func (p Policy) retries(err error) bool {
 		return true
 	}
 	failure := providers.AsError(err)
-	return slices.Contains(p.RetryKinds, failure.Kind) && !isDefinite(failure)
+	return slices.Contains(p.RetryKinds, string(failure.Kind)) && !isDefinite(failure)
 }
 
 // try runs a request under the retry policy, and returns how often. It holds a slot only while a request runs.

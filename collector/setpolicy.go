@@ -26,6 +26,15 @@ func DefaultSetPolicy() SetPolicy {
 	}}
 }
 
+// Options binds the settings that the sets of all providers share.
+func (s *SetPolicy) Options() []providers.Option {
+	return []providers.Option{
+		{Name: "build-scope", Value: &s.BuildScope, Usage: "what to take of each member, as `SCOPE`: evidence, or metadata for its record alone"},
+		{Name: "max-builds", Value: &s.MaxBuilds, Usage: "collect at most `N` members; above 50 this lifts the default limits of the search"},
+		{Name: "max-scan-builds", Value: &s.MaxScanBuilds, Usage: "examine at most `N` rows of the provider's list"},
+	}
+}
+
 // Normalize names everything that is wrong by its flag.
 func (s *SetPolicy) Normalize() error {
 	return errors.Join(

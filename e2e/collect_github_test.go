@@ -37,7 +37,7 @@ func TestCollectRun(t *testing.T) {
 	got.expect(1, manifest.OK, "github.attempt:1")
 	got.expect(1, manifest.OK, fmt.Sprint("github.artifact:", run.Artifact(simci.RunTestArtifact).ID))
 	got.expect(1, manifest.Skipped, fmt.Sprint("github.artifact:", run.Artifact(simci.RunBundleArtifact).ID))
-	if jobs := got.expect(1, manifest.OK, "github.jobs")[0]; *jobs.Paging.Total != 500 || got.Kind != manifest.KindRun || got.Source.Repo != run.Repo || got.Auth["github"].Path == "" {
+	if jobs := got.expect(1, manifest.OK, "github.jobs")[0]; *jobs.Paging.Total != 500 || got.Kind != "hlx.collect.github-run" || got.Source.Repo != run.Repo || got.Auth["github"].Path == "" {
 		t.Errorf("the job list is %+v, and the header %+v", jobs.Paging, got.Header)
 	}
 	machine.Run("snapshot", "info", "snap").Exits(0).Says("Run: " + fmt.Sprint(run.ID))

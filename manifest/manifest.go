@@ -11,15 +11,10 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// The kinds of manifest.
+// The kinds of manifest that the collector does not make. Its own are the words of their commands, joined by dots.
 const (
-	KindBuild       = "hlx.collect.azdo-build"
-	KindSet         = "hlx.collect.azdo-builds"
-	KindRun         = "hlx.collect.github-run"
-	KindRunSet      = "hlx.collect.github-runs"
-	KindGitOps      = "hlx.collect.gitops"
-	KindCacheExport = "hlx.snapshot.export"
-	KindImport      = "hlx.snapshot.import"
+	KindGitOps = "hlx.collect.gitops"
+	KindImport = "hlx.snapshot.import"
 )
 
 // The exit codes of a collection.

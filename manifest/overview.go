@@ -36,7 +36,7 @@ type Overview struct {
 	OtherRuns     []OtherRun     `json:"otherRuns,omitempty"`
 	Checkout      *HeldCheckout  `json:"checkout,omitempty"`
 	// Scopes is absent for an exported cache, which followed no policy.
-	Scopes           *Scopes                   `json:"scopes,omitempty"`
+	Scopes           *providers.Scopes         `json:"scopes,omitempty"`
 	Gaps             []Gap                     `json:"gaps"`
 	Running          []providers.RunningRecord `json:"running"`
 	Keys             int64                     `json:"keys"`
@@ -46,14 +46,6 @@ type Overview struct {
 	Masked           int64                     `json:"masked"`
 	// Binaries counts the files that could not be scrubbed.
 	Binaries int64 `json:"binaries,omitempty"`
-}
-
-// Scopes say how much of each kind of evidence the policy asked for.
-type Scopes struct {
-	Logs            string `json:"logs"`
-	Tests           string `json:"tests"`
-	TestAttachments string `json:"testAttachments"`
-	Helix           string `json:"helix"`
 }
 
 // Overview summarises a snapshot's header.
@@ -69,7 +61,7 @@ func (h Header) Overview() Overview {
 		StoredBytes: contents.Index.Bytes + contents.Pack.Bytes, Masked: h.Redaction.Total, Binaries: h.Redaction.Binaries,
 	}
 	if p := h.Policy; p != nil {
-		overview.Scopes = &Scopes{Logs: p.LogScope, Tests: p.TestScope, TestAttachments: p.TestAttachmentScope, Helix: p.HelixScope}
+		overview.Scopes = &providers.Scopes{Logs: p.LogScope, Tests: p.TestScope, TestAttachments: p.TestAttachmentScope, Helix: p.HelixScope}
 	}
 	return overview
 }

@@ -23,7 +23,7 @@ func sampleManifest() *manifest.Manifest {
 	at := providers.Time{Time: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
 	return &manifest.Manifest{
 		Header: manifest.Header{
-			SchemaVersion: 2, Kind: manifest.KindBuild, GeneratedAt: at, Policy: &manifest.Policy{}, Redaction: manifest.Redaction{Version: 1},
+			SchemaVersion: 2, Kind: "hlx.collect.azdo-build", GeneratedAt: at, Policy: &manifest.Policy{}, Redaction: manifest.Redaction{Version: 1},
 			Command: manifest.Command{Argv: []string{"a <b> \"é\"\n"}},
 		},
 		Attempts: []manifest.Attempt{
@@ -91,7 +91,7 @@ func TestOtherTextIsRefused(t *testing.T) {
 
 func TestReadHeaderStopsBeforeTheAttempts(t *testing.T) {
 	header, _, _ := bytes.Cut(encoded(t, sampleManifest()), []byte(`"attempts"`))
-	if got, err := manifest.ReadHeader(io.MultiReader(bytes.NewReader(header), iotest.ErrReader(os.ErrClosed))); err != nil || got.Kind != manifest.KindBuild {
+	if got, err := manifest.ReadHeader(io.MultiReader(bytes.NewReader(header), iotest.ErrReader(os.ErrClosed))); err != nil || got.Kind != "hlx.collect.azdo-build" {
 		t.Errorf("got %q, %v", got.Kind, err)
 	}
 }

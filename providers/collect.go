@@ -3,6 +3,7 @@ package providers
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 )
@@ -97,7 +98,8 @@ type Server struct {
 type Finder interface {
 	// Pin fixes the query's times, and comes before any other method.
 	Pin(capturedAt time.Time)
-	// Scan visits the matches in the query's order. It tells limited of each threshold that it reaches.
+	// Scan visits the matches in the query's order. It ends in ErrScanLimit at MaxScanBuilds, and tells limited of any
+	// other threshold that it reaches.
 	Scan(ctx context.Context, source Source, caps SetCaps, limited func(message string), visit func(Found)) error
 	Matches(ctx context.Context, source Source, record Ref) (bool, error)
 	// Document must not depend on the order of the members, nor on the time, so that a set keeps its snapshot id.
@@ -105,8 +107,8 @@ type Finder interface {
 	Describe() Search
 }
 
-// ScanLimitMessage is the format with which Scan reports how many rows it read before SetCaps.MaxScanBuilds.
-const ScanLimitMessage = "the search stopped after %d builds, so more may match: that is --max-scan-builds"
+// ErrScanLimit ends a scan that has examined as many runs as it may while more remain.
+var ErrScanLimit = errors.New("the limit on runs to examine was reached before the list ended")
 
 // BadQuery is an error of Scan that lies with the query, so that no second try can mend it.
 type BadQuery struct{ Err error }

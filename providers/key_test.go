@@ -89,12 +89,12 @@ func TestTimesAreWrittenInUTC(t *testing.T) {
 func TestDecodeRefusesWhatIsNotJSON(t *testing.T) {
 	source, ref := testenv.Source{}, azdo.ClassBuild.Of(providers.Resource{Org: "a", Project: "b", BuildID: 1})
 	source.Put(ref, "7")
-	if got, _, err := providers.Decode[int](t.Context(), source, ref); got != 7 {
+	if got, err := providers.Read[int](t.Context(), source, ref); got != 7 {
 		t.Errorf("got %d, %v", got, err)
 	}
 	for _, text := range []string{"", "<html>", strings.Repeat("[", 1e6)} {
 		source.Put(ref, text)
-		if _, _, err := providers.Decode[any](t.Context(), source, ref); !providers.IsKind(err, providers.InvalidResponse) {
+		if _, err := providers.Read[any](t.Context(), source, ref); !providers.IsKind(err, providers.InvalidResponse) {
 			t.Errorf("%.9q gave %v", text, err)
 		}
 	}

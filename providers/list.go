@@ -76,3 +76,14 @@ func OfPullRequest(run Run, number string, isSure bool) Located {
 
 // IsQuery reports whether a key is a part of a search for runs or pipelines.
 func (s Set) IsQuery(key Key) bool { return s.Resolve(key).Class.Is(RoleRunList | RoleLookup) }
+
+// TrueFirst orders what is true ahead of what is false.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

@@ -37,7 +37,7 @@ type SetCaps struct {
 type Option struct {
 	// Name is the flag's, such as log-scope. Usage has the name of its value in backquotes.
 	Name, Usage string
-	// Value points at a string, a bool, an int64 above 0 or a []string, which holds the default.
+	// Value points at a string, a bool, an int, an int64 above 0, a time.Duration or a []string, which holds the default.
 	Value any
 	// Choices are the words that a string may be.
 	Choices []string

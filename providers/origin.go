@@ -3,6 +3,7 @@ package providers
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // Origin is a live provider. It streams each resource once; the cache stores the stream and so makes it a Source.
@@ -95,4 +96,15 @@ func MeterOf(ctx context.Context) Meter {
 		return meter
 	}
 	return func(Key, int64) error { return nil }
+}
+
+// AuthStatus describes a credential without its token.
+type AuthStatus struct {
+	Authenticated bool
+	// Path is the kind of place that the token came from, and Source the place itself.
+	Path, Source string
+	// ExpiresAt is zero when it is not known.
+	ExpiresAt time.Time
+	// Warnings is never nil.
+	Warnings []string
 }

@@ -20,11 +20,9 @@ type Miss struct {
 	Argv []string
 	// Subject names the one run that the command collected, where the manifest has its identifiers.
 	Subject Resource
-	Scopes  Scopes
+	// Scopes are empty for an exported cache.
+	Scopes Scopes
 }
-
-// Scopes say how much of each kind of evidence a collection took. They are empty for an exported cache.
-type Scopes struct{ Logs, Tests, TestAttachments, Helix string }
 
 // Holds reports whether a source yields a resource.
 func Holds(ctx context.Context, source Source, ref Ref) bool {
@@ -33,4 +31,12 @@ func Holds(ctx context.Context, source Source, ref Ref) bool {
 		body.Close()
 	}
 	return err == nil
+}
+
+// Scopes say how much of each kind of evidence the policy asked for.
+type Scopes struct {
+	Logs            string `json:"logs"`
+	Tests           string `json:"tests"`
+	TestAttachments string `json:"testAttachments"`
+	Helix           string `json:"helix"`
 }

@@ -1,7 +1,9 @@
 package providers
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"runtime"
 	"strings"
@@ -61,4 +63,18 @@ func quote(host, arg string) string {
 	default:
 		return "'" + powerShellQuote.ReplaceAllString(arg, "$0$0") + "'"
 	}
+}
+
+// Recollection returns the command that collects what a snapshot lacks. Its folder is named after what seed says of the
+// snapshot and the miss, so that it replaces no other snapshot.
+func Recollection(argv []string, name string, seed []byte) *Recovery {
+	folder := fmt.Sprintf("snapshot-%s-%.4x", name, sha256.Sum256(seed))
+	recovery := NewRecovery("live_recollection", append(argv, "--export", folder))
+	recovery.UnsetEnvironment = []string{SnapshotVariable}
+	return recovery
+}
+
+// SetArgv replaces the command.
+func (r *Recovery) SetArgv(argv []string) {
+	r.Argv, r.Command = argv, NewRecovery(r.Kind, argv).Command
 }

@@ -70,3 +70,22 @@ func Tail(body Body, lines int64) (*io.SectionReader, error) {
 	}
 	return io.NewSectionReader(body, offset, entry.Size-offset), nil
 }
+
+// Described returns a body with another Entry.
+func Described(body Body, entry Entry) Body { return described{body, entry} }
+
+type described struct {
+	Body
+	entry Entry
+}
+
+func (d described) Entry() Entry { return d.entry }
+
+// HasAny reports whether a catalogue lists anything below a prefix. One that cannot be read does, so that whoever reads
+// on gets to say why.
+func HasAny(ctx context.Context, catalog Catalog, prefix Key) bool {
+	for range catalog.List(ctx, prefix) { //nolint:errcheck // a failure counts as an entry
+		return true
+	}
+	return false
+}

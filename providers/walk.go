@@ -105,7 +105,6 @@ type Fetch interface {
 // The kinds of skip. The limits are gap codes too.
 const (
 	SkipPolicyExcluded      = "policy_excluded"
-	SkipNotSelected         = "not_selected"
 	SkipTestResultLimit     = "test_result_limit"
 	SkipTestAttachmentLimit = "test_attachment_limit"
 	SkipPlanningDeferred    = "planning_deferred"

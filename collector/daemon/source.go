@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -68,7 +69,7 @@ func (r *reader) readSource(keys sourceKeys, given lines) *querySource {
 		a.query = r.readQuery(how.Query, entries, keys.query.Line)
 	}
 	// This gives the provider's options their defaults, which a job without a policy needs too.
-	fields := append(a.policyFields(), a.ownFields(how)...)
+	fields := a.fields(how)
 	if keys.policy != nil {
 		given := r.readPolicy(keys.policy, fields, how.Title)
 		r.blame(given, keys.policy.Line, withKeysForFlags(errors.Join(a.policy.Normalize(provider), a.set.Normalize())))
@@ -124,7 +125,7 @@ func (r *reader) readPolicy(node *yaml.Node, fields []field, title string) lines
 	owners := map[string]string{}
 	for _, other := range r.providers {
 		how := providers.CollectionOf(other)
-		for _, f := range newQuerySource().ownFields(how) {
+		for _, f := range newQuerySource().fields(how) {
 			if !hasField(fields, f.key) {
 				fields, owners[f.key] = append(fields, f), how.Title
 			}
@@ -143,40 +144,21 @@ func hasField(fields []field, key string) bool {
 	return slices.ContainsFunc(fields, func(f field) bool { return f.key == key })
 }
 
-// policyFields are the flags that the sets of all providers share.
-func (a *querySource) policyFields() []field {
-	p, set := &a.policy, &a.set
-	return []field{
-		{"buildScope", textInto(&set.BuildScope)},
-		{"maxBuilds", scalar(&set.MaxBuilds, parseCount)},
-		{"maxScanBuilds", scalar(&set.MaxScanBuilds, parseCount)},
-		{"allowIncomplete", scalar(&p.AllowIncomplete, parseSwitch)},
-		{"allowLarge", scalar(&p.AllowLarge, parseSwitch)},
-		{"logScope", textInto(&p.LogScope)},
-		{"testScope", textInto(&p.TestScope)},
-		{"maxFileBytes", scalar(&p.MaxFileBytes, parseSize)},
-		{"maxTotalBytes", scalar(&p.MaxTotalBytes, parseSize)},
-		{"maxConcurrency", scalar(&p.MaxConcurrency, parseCount)},
-		{"retryCount", scalar(&p.RetryCount, parseCount)},
-		{"retryKinds", commaList(&p.RetryKinds, splitKinds)},
-		{"retryInitialDelay", scalar(&p.RetryInitialDelay, settings.ParseDuration)},
-		{"retryMaxDelay", scalar(&p.RetryMaxDelay, settings.ParseDuration)},
-		{"downloadArtifacts", textInto(&p.DownloadArtifacts)},
-	}
-}
-
-// ownFields are the flags that a provider adds to those.
-func (a *querySource) ownFields(how providers.Collection) (fields []field) {
-	var options []providers.Option
+// fields are the keys of a policy: those that the sets of all providers share, and then the provider's own.
+func (a *querySource) fields(how providers.Collection) (fields []field) {
+	p := &a.policy
+	options := slices.Concat(a.set.Options(), p.Options(), []providers.Option{
+		{Name: "test-scope", Value: &p.TestScope}, {Name: "max-file-bytes", Value: &p.MaxFileBytes, IsSize: true},
+		{Name: "download-artifacts", Value: &p.DownloadArtifacts},
+	})
 	if how.Query != nil && how.Query.Options != nil {
-		options = how.Query.Options(&a.set.SetCaps)
+		options = append(options, how.Query.Options(&a.set.SetCaps)...)
 	}
 	if how.Options != nil {
-		options = append(options, how.Options(&a.policy.Wants)...)
+		options = append(options, how.Options(&p.Wants)...)
 	}
-	shared := a.policyFields()
 	for _, option := range options {
-		if key := collector.OptionKey(option.Name); !hasField(shared, key) {
+		if key := collector.OptionKey(option.Name); !hasField(fields, key) {
 			fields = append(fields, field{key, readerOf(option)})
 		}
 	}
@@ -187,6 +169,10 @@ func readerOf(option providers.Option) func(*yaml.Node) error {
 	switch value := option.Value.(type) {
 	case *bool:
 		return scalar(value, parseSwitch)
+	case *int:
+		return scalar(value, parseCount)
+	case *time.Duration:
+		return scalar(value, settings.ParseDuration)
 	case *int64:
 		if option.IsSize {
 			return scalar(value, parseSize)
@@ -213,12 +199,4 @@ func looseValue(node *yaml.Node) any {
 		return list
 	}
 	return node
-}
-
-// splitKinds leaves it to the policy to refuse a kind that does not exist.
-func splitKinds(list string) (kinds []providers.Kind, err error) {
-	for _, name := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
-		kinds = append(kinds, providers.Kind(name))
-	}
-	return kinds, nil
 }

@@ -20,7 +20,7 @@ import (
 func listAliases() []alias {
 	return []alias{
 		list[azdotools.ChangesInput, azdotools.ChangeRow]{
-			rows: azdotools.ChangeRows, text: printChange, caveat: changesCaveat,
+			rows: azdotools.ChangeRows, text: printChange, caveat: azdotools.ChangesCaveat,
 		}.paged(alias{path: "azdo changes", usage: "list a build's commits", tool: "azdo_changes", args: buildArg}),
 		list[azdotools.TestRunsInput, azdotools.TestRunRow]{
 			rows: azdotools.TestRunRows, text: printTestRun,
@@ -123,13 +123,6 @@ func printChange(s screen, change azdotools.ChangeRow) {
 	subject, _, _ := strings.Cut(string(change.Message), "\n")
 	s.line("%s %s %s", bold(fmt.Sprintf("%.10s", change.ID)), strings.TrimSpace(subject),
 		faint("("+joined(string(change.Author.DisplayName), change.Timestamp.String())+")"))
-}
-
-func changesCaveat(total int) string {
-	if azdotools.MayOmitChanges(total) {
-		return fmt.Sprintf("Azure DevOps lists at most %d changes, so the build may contain more.", total)
-	}
-	return ""
 }
 
 func printTestRun(s screen, run azdotools.TestRunRow) {

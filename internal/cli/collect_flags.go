@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,24 +15,15 @@ import (
 
 // sharedFlags returns the flags of every collection. They write into job, whose values are their defaults.
 func sharedFlags(job *collector.Job) []cli.Flag {
-	p := &job.Policy
-	return []cli.Flag{
+	// The help shows --include-key after --log-scope.
+	policy := slices.Insert(optionFlags(job.Policy.Options()), 3, includeKeyFlag(&job.Policy))
+	return append([]cli.Flag{
 		textFlag("export", &job.Export, "write a snapshot to `PATH`, a folder or .zip that must not exist"),
 		textFlag("manifest", &job.ManifestPath, "write the manifest to `FILE`, not to public/hlx-collect-manifest.json in the cache"),
 		cacheDirFlag(),
 		switchFlag("resume", &job.Resume, "reuse what an interrupted or incomplete run fetched"),
 		durationFlag("timeout", &job.Timeout, "stop fetching after `DURATION` and export what there is"),
-		switchFlag("allow-incomplete", &p.AllowIncomplete, "exit 0 if the only gaps are skips and thresholds"),
-		switchFlag("allow-large", &p.AllowLarge, "lift the count and byte thresholds"),
-		textFlag("log-scope", &p.LogScope, "logs to take, as `SCOPE`: failed, all or none"),
-		&cli.StringSliceFlag{Name: "include-key", Usage: "also take the resource with this `KEY`, as a not_in_snapshot error names it", Action: includeKeys(p)},
-		limitFlag("max-total-bytes", &p.MaxTotalBytes, "keep at most `N` bytes of downloads"),
-		&cli.IntFlag{Name: "max-concurrency", Value: p.MaxConcurrency, Destination: &p.MaxConcurrency, Base: 10, Usage: "make at most `N` requests at once"},
-		&cli.IntFlag{Name: "retry-count", Value: p.RetryCount, Destination: &p.RetryCount, Base: 10, Usage: "try each request `N` times in all"},
-		retryKindsFlag(p),
-		durationFlag("retry-initial-delay", &p.RetryInitialDelay, "wait `DURATION` before the second try, and twice as long each time after"),
-		durationFlag("retry-max-delay", &p.RetryMaxDelay, "wait at most `DURATION`, unless the provider asks for longer"),
-	}
+	}, policy...)
 }
 
 // collectFlags returns the flags of a collection from one provider.
@@ -53,6 +45,10 @@ func optionFlags(options []providers.Option) (flags []cli.Flag) {
 			flags = append(flags, switchFlag(o.Name, value, o.Usage))
 		case *int64:
 			flags = append(flags, limitFlag(o.Name, value, o.Usage))
+		case *int:
+			flags = append(flags, &cli.IntFlag{Name: o.Name, Value: *value, Destination: value, Base: 10, Usage: o.Usage})
+		case *time.Duration:
+			flags = append(flags, durationFlag(o.Name, value, o.Usage))
 		case *[]string:
 			split := func(_ *cli.Context, list string) (err error) {
 				*value, err = o.Split(list)
@@ -103,25 +99,8 @@ func durationFlag(name string, value *time.Duration, usage string) cli.Flag {
 	return flag
 }
 
-func retryKindsFlag(p *collector.Policy) cli.Flag {
-	var defaults []string
-	for _, kind := range p.RetryKinds {
-		defaults = append(defaults, string(kind))
-	}
-	return &cli.StringFlag{
-		Name: "retry-kinds", Value: strings.Join(defaults, ","), Usage: "retry the errors whose kind is in this comma `LIST`",
-		Action: func(_ *cli.Context, list string) error {
-			p.RetryKinds = nil
-			for name := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == ' ' }) {
-				p.RetryKinds = append(p.RetryKinds, providers.Kind(name))
-			}
-			return nil
-		},
-	}
-}
-
-func includeKeys(p *collector.Policy) func(*cli.Context, []string) error {
-	return func(_ *cli.Context, texts []string) error {
+func includeKeyFlag(p *collector.Policy) cli.Flag {
+	add := func(_ *cli.Context, texts []string) error {
 		for _, text := range texts {
 			key, err := providers.ParseKey(text)
 			if err != nil {
@@ -131,4 +110,6 @@ func includeKeys(p *collector.Policy) func(*cli.Context, []string) error {
 		}
 		return nil
 	}
+	const usage = "also take the resource with this `KEY`, as a not_in_snapshot error names it"
+	return &cli.StringSliceFlag{Name: "include-key", Usage: usage, Action: add}
 }

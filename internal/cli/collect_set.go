@@ -31,14 +31,12 @@ func collectSetCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		command.Flags = optionFlags(how.Query.Options(&job.Set.SetCaps))
 	}
 	command.Flags = append(command.Flags, collectFlags(&job.Job, how)...)
+	command.Flags = slices.DeleteFunc(command.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "include-key" })
 	command.Description = "The set is frozen before any member is fetched. Exit codes are those of collecting one build."
 	command.Flags = slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "query", Usage: "read the query from `FILE`, or - for stdin", TakesFile: true},
 		&cli.StringFlag{Name: "query-json", Usage: "the query itself, as `JSON`"},
-		textFlag("build-scope", &job.Set.BuildScope, "what to take of each member, as `SCOPE`: evidence, or metadata for its record alone"),
-		limitFlag("max-builds", &job.Set.MaxBuilds, "collect at most `N` members; above 50 this lifts the default limits of the search"),
-		limitFlag("max-scan-builds", &job.Set.MaxScanBuilds, "examine at most `N` rows of the provider's list"),
-	}, slices.DeleteFunc(command.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "include-key" }), []cli.Flag{
+	}, optionFlags(job.Set.Options()), command.Flags, []cli.Flag{
 		jsonFlag("print a summary as JSON"), schemaFlag(setSummary{}, map[string]any{"json-manifest": manifest.Manifest{}}),
 		&cli.BoolFlag{Name: "json-manifest", Usage: "print the whole manifest", DisableDefaultText: true},
 	})

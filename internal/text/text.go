@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode"
 )
 
 // Count writes a number with its noun, as in 1 job and 2 matches.
@@ -83,4 +84,21 @@ func RandomHex(bytes int) string {
 	random := make([]byte, bytes)
 	_, _ = rand.Read(random) // It never fails.
 	return fmt.Sprintf("%x", random)
+}
+
+// ContainsFold reports whether text holds part in any letter case.
+func ContainsFold(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+// Kebab spells a parameter as its flag: runId and run_id are run-id.
+func Kebab(name string) string {
+	var flag strings.Builder
+	for i, c := range strings.ReplaceAll(name, "_", "-") {
+		if i > 0 && unicode.IsUpper(c) && !unicode.IsUpper(rune(name[i-1])) {
+			flag.WriteByte('-')
+		}
+		flag.WriteRune(unicode.ToLower(c))
+	}
+	return flag.String()
 }

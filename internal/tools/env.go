@@ -88,17 +88,7 @@ type History interface {
 
 // Auth describes the credential that a provider would be sent. It makes no request to the provider.
 type Auth interface {
-	Status(ctx context.Context, provider string) (AuthStatus, error)
-}
-
-// AuthStatus describes a credential without showing it.
-type AuthStatus struct {
-	Authenticated bool
-	// Path is the step of the chain that found it, and Source a fuller name for people.
-	Path, Source string
-	// ExpiresAt is zero when unknown.
-	ExpiresAt time.Time
-	Warnings  []string
+	Status(ctx context.Context, provider string) (providers.AuthStatus, error)
 }
 
 // Publications returns what is published in the caller's partition.

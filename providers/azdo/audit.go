@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/storage/recent"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/helix"
 )
@@ -15,7 +17,7 @@ import (
 const serviceLogs = 2
 
 func (provider) Audits(frozen bool) []providers.Audit {
-	lists := &logLists{isFrozen: frozen}
+	lists := &logLists{frozen, recent.New[string, logLengths](maxKeptLogLists), recent.New[string, logLengths](maxKeptLogLists)}
 	return append(helix.Audits(),
 		providers.Audit{Class: ClassLog, Check: lists.checkLog, IsKnownWhole: lists.isKnownWhole},
 		providers.Audit{Class: ClassLogList},
@@ -35,7 +37,8 @@ func (l *logLists) checkLog(ctx context.Context, source providers.Source, ref pr
 		return nil //nolint:nilerr // a list that cannot be read contradicts nothing
 	}
 	if l.isFrozen {
-		l.remember(entry.Key, counts)
+		logs, _ := path.Split(string(entry.Key))
+		l.frozen.Keep(logs, counts, 1)
 	}
 	listed, isListed := counts[ref.LogID]
 	switch {

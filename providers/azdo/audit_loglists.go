@@ -1,11 +1,12 @@
 package azdo
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strconv"
-	"sync"
 
+	"github.com/hlx/hlx/internal/storage/recent"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -16,69 +17,47 @@ const maxKeptLogLists = 64
 type logLists struct {
 	isFrozen bool
 
-	mu   sync.Mutex
-	kept map[string]map[int64]int64
+	kept *recent.Cache[string, logLengths]
 	// frozen has lists that cannot change, by what the keys of their logs start with.
-	frozen map[string]map[int64]int64
+	frozen *recent.Cache[string, logLengths]
 }
 
-// remember keeps the list that a log belongs to.
-func (l *logLists) remember(log providers.Key, counts map[int64]int64) {
-	build, _ := path.Split(string(log))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.frozen == nil || len(l.frozen) > maxKeptLogLists {
-		l.frozen = map[string]map[int64]int64{}
-	}
-	l.frozen[build] = counts
-}
+// logLengths has the listed lines of each log by its id, which are 0 where the list gives none.
+type logLengths = map[int64]int64
 
 // isKnownWhole reports a log that has all the lines which a remembered list gives it.
 func (l *logLists) isKnownWhole(log providers.Entry) bool {
 	build, name := path.Split(string(log.Key))
 	id, err := strconv.ParseInt(name, 10, 64)
-	if err != nil {
-		return false
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	listed, known := l.frozen[build][id]
-	return known && log.Lines >= listed
+	counts, _ := l.frozen.Peek(build)
+	listed, known := counts[id]
+	return err == nil && known && log.Lines >= listed
 }
 
-// lineCounts returns the listed length of each log by its id, which is 0 where the list gives none. The map is shared.
-func (l *logLists) lineCounts(ctx context.Context, build Reader) (map[int64]int64, error) {
+// lineCounts returns a map that is shared.
+func (l *logLists) lineCounts(ctx context.Context, build Reader) (logLengths, error) {
 	ref := ClassLogList.Of(build.IDs())
 	body, err := build.Source.Open(ctx, ref.Key())
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	digest := body.Entry().Digest
-	if counts, ok := l.kept[digest]; ok {
+	if counts, ok := l.kept.Get(digest); ok {
 		return counts, nil
 	}
 	counts, err := decodeLineCounts(body, ref)
-	if err != nil || digest == "" {
-		return counts, err
+	if err == nil && digest != "" {
+		l.kept.Keep(digest, counts, 1)
 	}
-	if l.kept == nil || len(l.kept) == maxKeptLogLists {
-		l.kept = map[string]map[int64]int64{}
-	}
-	l.kept[digest] = counts
-	return counts, nil
+	return counts, err
 }
 
-func decodeLineCounts(body providers.Body, ref providers.Ref) (map[int64]int64, error) {
+func decodeLineCounts(body providers.Body, ref providers.Ref) (logLengths, error) {
 	list, err := providers.DecodeBody[struct{ Value []LogInfo }](body, ref)
 	counts := make(map[int64]int64, len(list.Value))
 	for _, log := range list.Value {
-		counts[log.ID] = 0
-		if log.LineCount != nil {
-			counts[log.ID] = *log.LineCount
-		}
+		counts[log.ID] = *cmp.Or(log.LineCount, new(int64))
 	}
 	return counts, err
 }

@@ -38,6 +38,10 @@ func (p Project) Validate() error {
 	return nil
 }
 
+func (p Project) prefix() providers.Key {
+	return providers.NewKey(Provider, strings.ToLower(p.Org), strings.ToLower(p.Name))
+}
+
 // BuildRef names one build.
 type BuildRef struct {
 	Project

@@ -3,7 +3,6 @@ package azdo
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hlx/hlx/providers"
@@ -16,28 +15,16 @@ type HeldSet struct {
 }
 
 // HeldSets returns the sets of a project, the latest first.
-func HeldSets(ctx context.Context, source providers.Source, catalog providers.Catalog, project Project) ([]HeldSet, error) {
-	unnamed := ClassBuildSet.Of(providers.Resource{Org: project.Org, Project: project.Name})
-	var sets []HeldSet
-	for entry, err := range catalog.List(ctx, providers.Key(strings.TrimSuffix(string(unnamed.Key()), "/"))) {
-		if err != nil {
-			return nil, err
-		}
-		ref, err := ClassBuildSet.Parse(entry.Key)
-		if err != nil || entry.Failure != nil {
-			continue
-		}
-		set, _, err := providers.Decode[BuildSet](ctx, source, ref)
-		if err != nil {
-			return nil, err
-		}
+func HeldSets(ctx context.Context, source providers.Source, catalog providers.Catalog, project Project) (sets []HeldSet, _ error) {
+	err := providers.EachDocument(ctx, source, catalog, project.prefix()+"/buildsets", ClassBuildSet, func(set BuildSet, entry providers.Entry) {
 		// A newer hlx may know filters that this one would drop, and so take a narrow set for a wide one.
-		if set.Query, err = set.Query.Normalize(); err == nil && set.Ref().Key() == entry.Key {
+		var invalid error
+		if set.Query, invalid = set.Query.Normalize(); invalid == nil && set.Ref().Key() == entry.Key {
 			sets = append(sets, HeldSet{BuildSet: set, CapturedAt: entry.FetchedAt})
 		}
-	}
+	})
 	slices.SortStableFunc(sets, func(a, b HeldSet) int { return b.CapturedAt.Compare(a.CapturedAt) })
-	return sets, nil
+	return sets, err
 }
 
 // Covers reports whether the set's query provably selects every match of q, which is of the same project. asOf stands

@@ -3,7 +3,6 @@ package azdo
 import (
 	"context"
 	"strconv"
-
 	"time"
 
 	"github.com/hlx/hlx/providers"
@@ -89,7 +88,7 @@ func (x index) knownLogs(ctx context.Context, run providers.Holding) (map[int64]
 	}
 	timeline, _, err := reader.Timeline(ctx, "")
 	for _, record := range timeline.Records {
-		if record.Log != nil && record.Log.ID > 0 {
+		if record.LogID() > 0 {
 			known[record.Log.ID] = true
 		}
 	}

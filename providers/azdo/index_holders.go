@@ -110,13 +110,11 @@ func (h *holders) jobsMentionedBy(ctx context.Context, build providers.Ref) ([]s
 }
 
 func (h *holders) testRunsOf(ctx context.Context, build providers.Ref) (names []string, _ error) {
-	for run, err := range readerOf(h.in.Source, build).TestRuns(ctx) {
-		if err != nil {
-			return names, err
-		}
+	runs, err := providers.All(readerOf(h.in.Source, build).TestRuns(ctx))
+	for _, run := range runs {
 		names = append(names, testRunName(build.Resource, run.ID))
 	}
-	return names, nil
+	return names, err
 }
 
 func testRunName(project providers.Resource, id int64) string {

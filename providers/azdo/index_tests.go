@@ -83,7 +83,7 @@ func (t *heldTests) results(ctx context.Context, visit func(TestResult) error, m
 		return visit(row)
 	}
 	for _, ref := range t.pages {
-		page, _, err := providers.Decode[struct{ Value []TestResult }](ctx, t.reader.Source, ref)
+		page, err := providers.Read[struct{ Value []TestResult }](ctx, t.reader.Source, ref)
 		if err := miss(err); err != nil {
 			return err
 		}

@@ -7,20 +7,16 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// listPage is the wrapper around every list. Its count is only the size of that page.
-type listPage[T any] struct {
-	Value *[]T `json:"value"`
-}
-
-func readPage[T any](ctx context.Context, source providers.Source, ref providers.Ref) ([]T, bool, error) {
-	page, entry, err := providers.Decode[listPage[T]](ctx, source, ref)
+// readPage takes the rows from the wrapper around every list, whose count is only the size of that page.
+func readPage[T any](ctx context.Context, source providers.Source, ref providers.Ref) ([]T, providers.Entry, error) {
+	page, entry, err := providers.Decode[struct{ Value []T }](ctx, source, ref)
+	if err == nil && page.Value == nil {
+		err = ref.Errorf(providers.InvalidResponse, "%s is not a list: it has no value array", ref.Key())
+	}
 	if err != nil {
-		return nil, false, err
+		return nil, entry, err
 	}
-	if page.Value == nil {
-		return nil, false, ref.Errorf(providers.InvalidResponse, "%s is not a list: it has no value array", ref.Key())
-	}
-	return *page.Value, entry.More, nil
+	return page.Value, entry, nil
 }
 
 func wholeList[T any](ctx context.Context, source providers.Source, ref providers.Ref) ([]T, error) {
@@ -34,7 +30,7 @@ func pagedRows[T any, ID comparable](ctx context.Context, source providers.Sourc
 	return func(yield func(T, error) bool) {
 		var before map[ID]bool
 		for page := int64(0); ; page++ {
-			rows, more, err := readPage[T](ctx, source, list.AtPage(page))
+			rows, entry, err := readPage[T](ctx, source, list.AtPage(page))
 			if err != nil {
 				var none T
 				yield(none, err)
@@ -48,7 +44,7 @@ func pagedRows[T any, ID comparable](ctx context.Context, source providers.Sourc
 					return
 				}
 			}
-			if !more {
+			if !entry.More {
 				return
 			}
 			before = seen

@@ -56,7 +56,7 @@ func (i Issue) Monitor() MonitorReport { return readMonitor([]Issue{i}) }
 
 // HasMonitorName reports a name such as "Monitor Helix Jobs".
 func (r Record) HasMonitorName() bool {
-	return containsFold(r.Name, "monitor") && containsFold(r.Name, "helix")
+	return text.ContainsFold(r.Name, "monitor") && text.ContainsFold(r.Name, "helix")
 }
 
 // BlamesSibling reports whether text has the fixed sentence with which a monitor fails when another job of its stage

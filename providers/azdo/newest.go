@@ -25,7 +25,7 @@ func (p provider) Project(ask providers.Locator) (providers.Key, error) {
 	if !ok {
 		return "", providers.NotMine{}
 	}
-	return providers.NewKey(Provider, strings.ToLower(project.Org), strings.ToLower(project.Name)), project.Validate()
+	return project.prefix(), project.Validate()
 }
 
 // Newest implements providers.Lister.
@@ -66,7 +66,7 @@ func newestListed(ctx context.Context, in providers.Evidence, q Query, limit int
 	asked := q.Effective(in.Now(), definitions)
 	asked.MaxTime = providers.Time{}
 	for build, err := range ScanBuilds(ctx, in.Source, asked, &ScanStats{MaxScanned: maxNewestScanned}) {
-		if errors.Is(err, ErrScanLimit) {
+		if errors.Is(err, providers.ErrScanLimit) {
 			gaps.Addf(providers.GapLimit, "only the newest %d builds were examined; narrow the filters", maxNewestScanned)
 			break
 		}

@@ -1,6 +1,7 @@
 package azdo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,10 +39,7 @@ func (o PlanOptions) Validate() error {
 }
 
 func (o PlanOptions) strategy() string {
-	if strategy := strings.ToLower(strings.TrimSpace(o.Match)); strategy != "" {
-		return strategy
-	}
-	return matchAuto
+	return cmp.Or(strings.ToLower(strings.TrimSpace(o.Match)), matchAuto)
 }
 
 // ParseJobResults reads a comma list of timeline results in any case. A blank one means failed and canceled.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 // Preset is a named filter over timeline records.
@@ -87,19 +89,23 @@ func (i Issue) IsError() bool { return strings.EqualFold(i.Type, "error") }
 // MayUseHelix reports whether a record's name or an issue mentions Helix, or reports a failed work item.
 func (t Timeline) MayUseHelix() bool {
 	return slices.ContainsFunc(t.Records, func(record Record) bool {
-		return containsFold(record.Name, "helix") || record.Monitor().MonitorText ||
-			slices.ContainsFunc(record.Issues, func(issue Issue) bool { return containsFold(issue.Message, "helix") })
+		return text.ContainsFold(record.Name, "helix") || record.Monitor().MonitorText ||
+			slices.ContainsFunc(record.Issues, func(issue Issue) bool { return text.ContainsFold(issue.Message, "helix") })
 	})
 }
 
 // RepositoryName returns the repository's name. GitHub's is often blank, and its id is then owner/name.
 func (b Build) RepositoryName() string {
-	if strings.TrimSpace(b.Repository.Name) == "" && containsFold(b.Repository.Type, "github") {
+	if strings.TrimSpace(b.Repository.Name) == "" && text.ContainsFold(b.Repository.Type, "github") {
 		return b.Repository.ID
 	}
 	return b.Repository.Name
 }
 
-func containsFold(text, lowerCase string) bool {
-	return strings.Contains(strings.ToLower(text), lowerCase)
+// LogID is 0 for a record that has no log.
+func (r Record) LogID() int64 {
+	if r.Log == nil {
+		return 0
+	}
+	return r.Log.ID
 }

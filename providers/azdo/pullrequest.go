@@ -57,15 +57,14 @@ func (s Site) latestFailed(ctx context.Context, in providers.Evidence, q Query, 
 }
 
 func (s Site) heldMatches(ctx context.Context, in providers.Evidence, q Query, held []providers.Key) (runs []providers.Run, _ error) {
-	project := providers.NewKey(Provider, strings.ToLower(q.Org), strings.ToLower(q.Project))
 	for _, key := range held {
 		ref, err := ClassBuild.Parse(key)
-		if err != nil || !key.Under(project) {
+		if err != nil || !key.Under(q.ProjectRef().prefix()) {
 			continue
 		}
 		reader := Reader{Source: in.Source, BuildRef: BuildOf(ref.Resource)}
 		build, err := reader.Build(ctx)
-		if err != nil && providers.AsError(err) == nil {
+		if providers.Optional(err) != nil {
 			return nil, err
 		}
 		if err == nil && q.Matches(build) {

@@ -3,7 +3,6 @@ package azdo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -12,9 +11,6 @@ import (
 )
 
 const badRequest = 400
-
-// ErrScanLimit ends a scan that has examined ScanStats.MaxScanned builds while more remain.
-var ErrScanLimit = errors.New("the limit on builds to examine was reached before the list ended")
 
 // The values of ScanStats.StatusApplied.
 const (
@@ -43,16 +39,11 @@ func ResolveDefinitions(ctx context.Context, source providers.Source, q Query) (
 	if q.DefinitionName == "" {
 		return nil, nil
 	}
-	found := []Definition{}
-	for definition, err := range pagedRows(ctx, source, q.definitionList(), func(d Definition) int64 { return d.ID }) {
-		if err != nil {
-			return nil, err
-		}
-		if providers.MatchGlob(q.DefinitionName, definition.Name) {
-			found = append(found, definition)
-		}
+	listed, err := providers.All(pagedRows(ctx, source, q.definitionList(), func(d Definition) int64 { return d.ID }))
+	if err != nil {
+		return nil, err
 	}
-	return distinctDefinitions(found), nil
+	return distinctDefinitions(slices.DeleteFunc(listed, func(d Definition) bool { return !providers.MatchGlob(q.DefinitionName, d.Name) })), nil
 }
 
 func distinctDefinitions(definitions []Definition) []Definition {
@@ -129,7 +120,7 @@ func (s *buildScan) withoutStatus() Query {
 
 func (s *buildScan) nextPage(ctx context.Context) ([]Build, error) {
 	ref := s.list.AtPage(int64(s.stats.Pages))
-	page, entry, err := providers.Decode[listPage[Build]](ctx, s.source, ref)
+	builds, entry, err := readPage[Build](ctx, s.source, ref)
 	switch failure := providers.AsError(err); {
 	case failure != nil && failure.HTTPStatus == badRequest && ref.Page == 0 && s.stats.StatusApplied == StatusByProvider:
 		// The service refuses some pairs of status and order.
@@ -137,13 +128,11 @@ func (s *buildScan) nextPage(ctx context.Context) ([]Build, error) {
 		return s.nextPage(ctx)
 	case err != nil:
 		return nil, err
-	case page.Value == nil:
-		return nil, ref.Errorf(providers.InvalidResponse, "%s is not a list: it has no value array", ref.Key())
 	}
 	if s.stats.Pages++; ref.Page == 0 {
 		s.stats.FetchedAt = entry.FetchedAt
 	}
-	matches, err := s.examine(*page.Value)
+	matches, err := s.examine(builds)
 	s.stats.Exhausted = err == nil && !entry.More
 	return matches, err
 }
@@ -156,7 +145,7 @@ func (s *buildScan) examine(builds []Build) (matches []Build, err error) {
 			continue
 		}
 		if s.stats.MaxScanned > 0 && s.stats.Scanned == s.stats.MaxScanned {
-			return matches, ErrScanLimit
+			return matches, providers.ErrScanLimit
 		}
 		s.seen[build.ID] = true
 		if s.stats.Scanned++; s.query.Matches(build) {

@@ -150,7 +150,7 @@ func TestScanRechecksAndSkipsRepeats(t *testing.T) {
 	for limit, want := range map[int]string{0: "[9 7 5]", 5: "[9 7 5]", 4: "[9 7]", 3: "[9 7]", 2: "[9]"} {
 		stats := azdo.ScanStats{MaxScanned: limit}
 		whole := limit == 0 || limit == 5
-		if got, err := scanIDs(t, source, q, &stats); got != want || errors.Is(err, azdo.ErrScanLimit) == whole || stats.Exhausted != whole {
+		if got, err := scanIDs(t, source, q, &stats); got != want || errors.Is(err, providers.ErrScanLimit) == whole || stats.Exhausted != whole {
 			t.Errorf("limit %d: got %s, %v, %+v", limit, got, err, stats)
 		}
 	}

@@ -18,8 +18,7 @@ type Reader struct {
 
 // Build returns the build record.
 func (r Reader) Build(ctx context.Context) (Build, error) {
-	build, _, err := providers.Decode[Build](ctx, r.Source, ClassBuild.Of(r.IDs()))
-	return build, err
+	return providers.Read[Build](ctx, r.Source, ClassBuild.Of(r.IDs()))
 }
 
 // TimelineRef names the latest attempt's timeline, or with an id an earlier one.

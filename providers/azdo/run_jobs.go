@@ -115,8 +115,7 @@ func (r *runReader) neutralJob(a attempt) providers.Job {
 		// The service says so of every step that a lost agent never reported, whether or not it had begun.
 		job.Outcome = providers.Skipped
 	}
-	if a.Log != nil && a.Log.ID > 0 {
-		id := a.Log.ID
+	if id := a.LogID(); id > 0 {
 		job.Log = &providers.Log{
 			Key:  r.reader.LogRef(id).Key(),
 			Open: func(ctx context.Context) (providers.Body, error) { return r.reader.Log(ctx, id) },

@@ -54,15 +54,12 @@ func (r *runReader) heldOutcomes(ctx context.Context, runID int64) (held []Outco
 	}
 	list := r.reader.TestResultsRef(runID, FailureOutcomes()).Key().Segments()
 	// A list's key ends in {outcomes}/pages/{page}.
-	for entry, err := range r.catalog.List(ctx, providers.NewKey(list[:len(list)-3]...)) {
-		if err != nil {
-			return nil, err
-		}
-		ref, _ := ClassTestResults.Parse(entry.Key)
-		outcomes, _ := ParseOutcomes(ref.Outcomes)
-		if ref.Class != nil && ref.Page == 0 && slices.ContainsFunc(outcomes, FailureOutcomes().Has) {
+	prefix := providers.NewKey(list[:len(list)-3]...)
+	err := providers.EachHeld(ctx, r.catalog, prefix, []*providers.Class{ClassTestResults}, func(ref providers.Ref) error {
+		if outcomes, _ := ParseOutcomes(ref.Outcomes); ref.Page == 0 && slices.ContainsFunc(outcomes, FailureOutcomes().Has) {
 			held = append(held, outcomes)
 		}
-	}
-	return held, nil
+		return nil
+	})
+	return held, err
 }

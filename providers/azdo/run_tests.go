@@ -62,16 +62,10 @@ func (r *runReader) eachOther(ctx context.Context, run TestRun, visit func(provi
 }
 
 // testRuns lists the build's test runs by id, each once.
-func (r *runReader) testRuns(ctx context.Context, gaps *providers.Gaps) (runs []TestRun, _ error) {
-	for run, err := range r.reader.TestRuns(ctx) {
-		if err == nil {
-			runs = append(runs, run)
-		} else if err := gaps.Absorb(err); err != nil {
-			return nil, err
-		}
-	}
+func (r *runReader) testRuns(ctx context.Context, gaps *providers.Gaps) ([]TestRun, error) {
+	runs, err := providers.All(r.reader.TestRuns(ctx))
 	slices.SortFunc(runs, func(a, b TestRun) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(runs, func(a, b TestRun) bool { return a.ID == b.ID }), nil
+	return slices.CompactFunc(runs, func(a, b TestRun) bool { return a.ID == b.ID }), gaps.Absorb(err)
 }
 
 // withDetails gives a result that has no message that of its first failed sub-result. read counts those of the run.
@@ -82,7 +76,7 @@ func (r *runReader) withDetails(ctx context.Context, run TestRun, result TestRes
 	*read++
 	// The test is known to have failed even if its details are not to be had.
 	whole, err := r.reader.TestResult(ctx, run.ID, result.ID)
-	if err != nil && providers.AsError(err) == nil {
+	if providers.Optional(err) != nil {
 		return result, err
 	}
 	for _, sub := range slices.Backward(FailedSubResults(withoutRerunPasses(whole.SubResults))) {

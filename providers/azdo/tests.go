@@ -157,10 +157,8 @@ func ParseOutcomes(csv string) (Outcomes, error) {
 
 // Has tests one outcome, ignoring case. The service leaves Unspecified out of a result.
 func (o Outcomes) Has(outcome string) bool {
-	if outcome == "" {
-		outcome = "Unspecified"
-	}
-	return slices.ContainsFunc(o, func(name string) bool { return strings.EqualFold(name, outcome) })
+	_, known := spelled(cmp.Or(outcome, "Unspecified"), o)
+	return known
 }
 
 // Covers reports whether o includes all of other.
@@ -229,8 +227,7 @@ func (r Reader) filterResults(ctx context.Context, list providers.Ref, outcomes 
 func (r Reader) TestResult(ctx context.Context, runID, resultID int64) (TestResult, error) {
 	ids := r.IDs()
 	ids.RunID, ids.ResultID = runID, resultID
-	result, _, err := providers.Decode[TestResult](ctx, r.Source, ClassTestResult.Of(ids))
-	return result, err
+	return providers.Read[TestResult](ctx, r.Source, ClassTestResult.Of(ids))
 }
 
 // Attachments lists the files of the run, result or sub-result that ids name.

@@ -108,15 +108,16 @@ type finder struct {
 func (*finder) Pin(time.Time) {}
 
 // Scan visits the newest first. Runs without a time go by their names, from the last.
-func (f *finder) Scan(ctx context.Context, _ providers.Source, caps providers.SetCaps, limited func(string), visit func(providers.Found)) error {
+func (f *finder) Scan(ctx context.Context, _ providers.Source, caps providers.SetCaps, _ func(string), visit func(providers.Found)) error {
 	given, err := givenIn(f.wants)
 	paths, listErr := f.disk.RunsIn(f.Parent)
 	if err = cmp.Or(err, listErr); err != nil {
 		return providers.BadQuery{Err: err}
 	}
-	if slices.Reverse(paths); caps.MaxScanBuilds > 0 && int64(len(paths)) > caps.MaxScanBuilds {
-		paths = paths[:caps.MaxScanBuilds]
-		limited(fmt.Sprintf(providers.ScanLimitMessage, len(paths)))
+	slices.Reverse(paths)
+	var limit error
+	if caps.MaxScanBuilds > 0 && int64(len(paths)) > caps.MaxScanBuilds {
+		paths, limit = paths[:caps.MaxScanBuilds], providers.ErrScanLimit
 	}
 	// Without a pipeline of their own, the runs are all of one, which is named after their parent.
 	given.DefaultPipeline = nameOf(f.Parent)
@@ -137,7 +138,7 @@ func (f *finder) Scan(ctx context.Context, _ providers.Source, caps providers.Se
 	for _, run := range runs {
 		visit(run)
 	}
-	return nil
+	return limit
 }
 
 func (*finder) Matches(context.Context, providers.Source, providers.Ref) (bool, error) {

@@ -94,7 +94,7 @@ func heldRun(ctx context.Context, in providers.Evidence, ask providers.Locator) 
 		case !isURL && ref.Name == name:
 			return key
 		case isURL:
-			if listing, _, _ := providers.Decode[Listing](ctx, in.Held, ref); listing.URL == ask.Text {
+			if listing, _ := providers.Read[Listing](ctx, in.Held, ref); listing.URL == ask.Text {
 				return key
 			}
 		}

@@ -19,7 +19,7 @@ func (provider) Open(ctx context.Context, in providers.Evidence, key providers.K
 	if err != nil {
 		return nil, err
 	}
-	listing, _, err := providers.Decode[Listing](ctx, in.Source, ref)
+	listing, err := providers.Read[Listing](ctx, in.Source, ref)
 	return runReader{in.Source, ref.Name, listing}, err
 }
 

@@ -50,10 +50,10 @@ func (s Site) target(run RunRef) providers.Target {
 
 func epochOf(ctx context.Context, source providers.Source, record providers.Ref) (string, int64, error) {
 	if record.Class == ClassJob {
-		job, _, err := providers.Decode[Job](ctx, source, record)
+		job, err := providers.Read[Job](ctx, source, record)
 		return job.Epoch(), job.Attempt(), err
 	}
-	run, _, err := providers.Decode[Run](ctx, source, record)
+	run, err := providers.Read[Run](ctx, source, record)
 	return run.Epoch(), run.Attempt(), err
 }
 

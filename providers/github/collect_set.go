@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/hlx/hlx/providers"
@@ -43,18 +42,14 @@ type finder struct {
 func (f *finder) Pin(capturedAt time.Time) { f.effective = f.query.Effective(capturedAt) }
 
 func (f *finder) Scan(
-	ctx context.Context, source providers.Source, caps providers.SetCaps, limited func(string), visit func(providers.Found),
+	ctx context.Context, source providers.Source, caps providers.SetCaps, _ func(string), visit func(providers.Found),
 ) error {
 	f.stats.MaxScanned = int(caps.MaxScanBuilds)
-	switch err := f.list(ctx, source, visit); {
-	case errors.Is(err, ErrScanLimit):
-		limited(fmt.Sprintf(providers.ScanLimitMessage, f.stats.Scanned))
-		return nil
-	case errors.As(err, new(UnknownWorkflowError)):
+	err := f.list(ctx, source, visit)
+	if errors.As(err, new(UnknownWorkflowError)) {
 		return providers.BadQuery{Err: err}
-	default:
-		return err
 	}
+	return err
 }
 
 func (f *finder) list(ctx context.Context, source providers.Source, visit func(providers.Found)) (err error) {

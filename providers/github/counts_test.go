@@ -28,7 +28,7 @@ func TestACountOverTheJobsOfAFailedRun(t *testing.T) {
 		source := testenv.Source{}
 		source.Put(countedRun.Ref(), `{"id":7,"status":"completed","conclusion":"failure"}`)
 		source.Put(countedRun.JobsRef(), fmt.Sprintf(`{"total_count":%d,"jobs":[%s]}`, c.total, c.rows))
-		if _, err := (github.Reader{Source: source, RunRef: countedRun}).LatestJobs(t.Context()); (err == nil) != c.whole {
+		if _, err := providers.All(github.Reader{Source: source, RunRef: countedRun}.Jobs(t.Context())); (err == nil) != c.whole {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -57,7 +57,7 @@ func TestALoopbackServerThatIsNotGitHubHasItsOwnLinks(t *testing.T) {
 	site := github.Site{BaseURL: "http://127.0.0.1:8"}
 	for host, want := range map[string]string{"https://github.com": "https://github.com", "https://git.example": site.BaseURL} {
 		page := site.PageURL(countedRun, github.Run{HTMLURL: host + path})
-		if run, err := site.ParseRun(page); page != want+path || run != countedRun {
+		if run, err := site.ResolveLink(t.Context(), providers.Evidence{}, page); page != want+path || run.Run != countedRun {
 			t.Errorf("a run on %s is at %s, which reads as %v, %v", host, page, run, err)
 		}
 	}

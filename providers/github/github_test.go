@@ -1,19 +1,33 @@
 package github_test
 
 import (
+	"context"
 	"encoding/json"
+	"iter"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hlx/hlx/internal/testkit/testenv"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
 )
 
 var web = github.Repo{Owner: "acme", Name: "web"}
 
-func TestParseLink(t *testing.T) {
+// nothing holds no evidence and can fetch none, so that the number on a page of Gitea's resolves to no run.
+type nothing struct{}
+
+func (nothing) Open(context.Context, providers.Key) (providers.Body, error) {
+	return nil, os.ErrNotExist
+}
+
+func (nothing) List(context.Context, providers.Key) iter.Seq2[providers.Entry, error] {
+	return func(func(providers.Entry, error) bool) {}
+}
+
+func TestResolveLink(t *testing.T) {
 	run := github.RunRef{Repo: web, ID: 42}
 	for _, c := range []struct {
 		base, text string
@@ -36,7 +50,7 @@ func TestParseLink(t *testing.T) {
 		{"", "https://github.com/acme/web/actions/runs/99999999999999999999", github.Link{}},
 		{"", "https://github.com/acme/web/pull/42", github.Link{}},
 	} {
-		got, err := github.Site{BaseURL: c.base}.ParseLink(c.text)
+		got, err := github.Site{BaseURL: c.base}.ResolveLink(t.Context(), providers.Evidence{Source: nothing{}, Held: nothing{}, Catalog: nothing{}}, c.text)
 		if got != c.want || (err != nil) != (c.want == github.Link{}) || err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q on %q: %+v, %v", c.text, c.base, got, err)
 		}

@@ -18,7 +18,8 @@ type HeldSet struct {
 // HeldSets returns the sets of a repository, the latest first.
 func HeldSets(ctx context.Context, source providers.Source, catalog providers.Catalog, repo Repo) ([]HeldSet, error) {
 	var sets []HeldSet
-	err := eachHeld(ctx, source, catalog, repo.Prefix()+"/runsets", ClassRunSet, func(set RunSet, entry providers.Entry) {
+	prefix := repo.Prefix() + "/runsets"
+	err := providers.EachDocument(ctx, source, catalog, prefix, ClassRunSet, func(set RunSet, entry providers.Entry) {
 		// A newer hlx may know filters that this one would drop, and so take a narrow set for a wide one.
 		if set.Ref().Key() == entry.Key {
 			sets = append(sets, HeldSet{RunSet: set, CapturedAt: entry.FetchedAt})
@@ -31,25 +32,10 @@ func HeldSets(ctx context.Context, source providers.Source, catalog providers.Ca
 // HeldRuns returns the runs of a repository whose records are held, newest first. GitHub may have others.
 func HeldRuns(ctx context.Context, source providers.Source, catalog providers.Catalog, repo Repo) ([]Run, error) {
 	var runs []Run
-	err := eachHeld(ctx, source, catalog, repo.Prefix()+"/runs", ClassRun, func(run Run, _ providers.Entry) { runs = append(runs, run) })
+	keep := func(run Run, _ providers.Entry) { runs = append(runs, run) }
+	err := providers.EachDocument(ctx, source, catalog, repo.Prefix()+"/runs", ClassRun, keep)
 	slices.SortFunc(runs, NewestFirst)
 	return runs, err
-}
-
-func eachHeld[T any](ctx context.Context, source providers.Source, catalog providers.Catalog, prefix providers.Key, class *providers.Class, use func(T, providers.Entry)) error {
-	for entry, err := range catalog.List(ctx, prefix) {
-		if err != nil {
-			return err
-		}
-		if ref, err := class.Parse(entry.Key); err == nil && entry.Failure == nil {
-			value, _, err := providers.Decode[T](ctx, source, ref)
-			if err != nil {
-				return err
-			}
-			use(value, entry)
-		}
-	}
-	return nil
 }
 
 // Since is the start of the set's window, or zero if it reaches back to the first run.

@@ -87,13 +87,13 @@ func (x *index) readAll(ctx context.Context, repo Repo, classes ...*providers.Cl
 func (x *index) readOne(ctx context.Context, ref providers.Ref) error {
 	run := RunOf(ref.Resource)
 	if ref.Class == ClassJob {
-		job, _, err := providers.Decode[listedJob](ctx, x.in.Source, ref)
+		job, err := providers.Read[listedJob](ctx, x.in.Source, ref)
 		if run.ID = job.RunID; run.ID != 0 {
 			x.addJobs(run, job)
 		}
 		return providers.Optional(err)
 	}
-	page, _, err := providers.Decode[struct {
+	page, err := providers.Read[struct {
 		Jobs      []listedJob
 		Artifacts []struct{ ID int64 }
 	}](ctx, x.in.Source, ref)

@@ -35,23 +35,6 @@ type parsedURL struct {
 // IsRunURL reports whether text has the shape of a run's URL, on any server.
 func IsRunURL(text string) bool { return strings.Contains(strings.ToLower(text), "/actions/runs/") }
 
-// ParseRun reads the URL of a run, or of one of its attempts or jobs, as people paste it.
-func (s Site) ParseRun(text string) (RunRef, error) {
-	link, err := s.ParseLink(text)
-	return link.Run, err
-}
-
-// ParseLink is ParseRun that also keeps the attempt and the job. It refuses a page of Gitea's, which holds no ids;
-// ResolveLink reads those too.
-func (s Site) ParseLink(text string) (Link, error) {
-	parsed, err := s.parse(text)
-	if err == nil && parsed.pageNumber != 0 {
-		return Link{}, fmt.Errorf("a page of Gitea's has a run's number and not its id; give a link such as %s",
-			s.WebURL(RunRef{Repo: parsed.Run.Repo, ID: 42}))
-	}
-	return parsed.Link, err
-}
-
 // PlainURL returns a link with only what names its run, or false if text is no link to one.
 func (s Site) PlainURL(text string) (string, bool) {
 	parsed, err := s.parse(text)

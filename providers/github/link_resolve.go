@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +9,8 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// ResolveLink is ParseLink that also finds the ids behind a page of Gitea's. It takes the run and job whose own records
-// name that page, so it cannot mistake a number for an id. Any other link it reads without opening anything.
+// ResolveLink reads the URL of a run, or of one of its attempts or jobs, as people paste it. For a page of Gitea's it takes
+// the run and job whose own records name that page, so it cannot mistake a number for an id. Any other link opens nothing.
 func (s Site) ResolveLink(ctx context.Context, in providers.Evidence, text string) (Link, error) {
 	parsed, err := s.parse(text)
 	if err != nil || parsed.pageNumber == 0 {
@@ -37,9 +36,8 @@ func (s Site) withRecovery(in providers.Evidence, text string, err error) error 
 		return err
 	}
 	page, _ := s.PlainURL(text)
-	folder := fmt.Sprintf("snapshot-run-%.4x", sha256.Sum256(fmt.Append(nil, page, in.Now().UnixMilli())))
-	recovery := providers.NewRecovery("live_recollection", []string{"collect", "github-run", page, "--export", folder})
-	recovery.UnsetEnvironment, miss.Resource.Recovery = []string{providers.SnapshotVariable}, recovery
+	recovery := providers.Recollection([]string{"collect", "github-run", page}, "run", fmt.Append(nil, page, in.Now().UnixMilli()))
+	miss.Resource.Recovery = recovery
 	miss.Message = fmt.Sprintf("%s was not collected. With %s unset, this collects it: %s", page, providers.SnapshotVariable, recovery.Command)
 	return miss
 }

@@ -55,7 +55,7 @@ func (p provider) Newest(
 		Note:   func(format string, args ...any) { gaps.Addf(providers.GapLimit, format, args...) },
 		Within: func(set HeldSet) { listing.Since, listing.Until = set.Since(), providers.Time{Time: set.CapturedAt} },
 	}.Runs(ctx, in)
-	if errors.Is(err, ErrScanLimit) {
+	if errors.Is(err, providers.ErrScanLimit) {
 		gaps.Addf(providers.GapLimit, "only the newest %d runs were examined; narrow the filters", MaxScanned)
 	} else if err != nil {
 		return listing, err

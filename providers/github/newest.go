@@ -2,11 +2,11 @@ package github
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -88,7 +88,7 @@ func (q Newest) fromSets(ctx context.Context, in providers.Evidence) ([]Run, err
 			return runs[:min(len(runs), q.Limit)], nil
 		default:
 			why = fmt.Sprintf("it asks for %s, and the collected set has %d since it starts at %s, so ask for fewer or for a later window",
-				countOfRuns(q.Limit), len(runs), set.Since())
+				text.Count(q.Limit, "run"), len(runs), set.Since())
 		}
 	}
 	return nil, q.miss(in, why)
@@ -102,9 +102,9 @@ func (q Newest) lacksWorkflows(err error) bool {
 func (q Newest) miss(in providers.Evidence, why string) *providers.Error {
 	query := q.Query.Encode()
 	// The clock is the snapshot's, so the folder is neither this snapshot nor that of an earlier recovery.
-	folder := fmt.Sprintf("snapshot-runs-%.4x", sha256.Sum256(fmt.Append(query, in.Now().UnixMilli())))
-	recovery := providers.NewRecovery("live_recollection", []string{"collect", "github-runs", "--query-json", string(query), "--export", folder})
-	recovery.Query, recovery.UnsetEnvironment = query, []string{providers.SnapshotVariable}
+	argv := []string{"collect", "github-runs", "--query-json", string(query)}
+	recovery := providers.Recollection(argv, "runs", fmt.Append(query, in.Now().UnixMilli()))
+	recovery.Query = query
 	set := RunSet{Query: q.Query}.Ref()
 	miss := set.Errorf(providers.NotInSnapshot, "the snapshot cannot list these runs of %s: %s. With %s unset, this collects them: %s",
 		q.Query.Repo, why, providers.SnapshotVariable, recovery.Command)
@@ -130,7 +130,7 @@ func (s Site) LatestRun(ctx context.Context, in providers.Evidence, repo Repo, b
 	switch {
 	case providers.IsKind(err, providers.NotInSnapshot):
 		return q.latestHeld(ctx, in, err)
-	case errors.Is(err, ErrScanLimit):
+	case errors.Is(err, providers.ErrScanLimit):
 		return Found{}, fmt.Errorf("none of the newest %d completed runs of %s failed; give the id of an older one", MaxScanned, repo)
 	case err != nil || len(runs) == 0:
 		return Found{}, err
@@ -150,11 +150,4 @@ func (q Newest) latestHeld(ctx context.Context, in providers.Evidence, miss erro
 	}
 	caveat := fmt.Sprintf("This is the newest such run of the %d that the snapshot holds; GitHub may have had a newer one.", len(held))
 	return Found{Run: &held[i], Caveat: caveat}, nil
-}
-
-func countOfRuns(count int) string {
-	if count == 1 {
-		return "1 run"
-	}
-	return fmt.Sprint(count, " runs")
 }

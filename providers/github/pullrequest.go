@@ -61,7 +61,7 @@ func (s Site) failedRunsOf(ctx context.Context, in providers.Evidence, pull pull
 	belongs, isExact := pull.isNamedBy, s.IsGitea()
 	if !isExact {
 		ref := ClassPull.Of(providers.Resource{RepoOwner: pull.repo.Owner, Repo: pull.repo.Name, Query: fmt.Sprint(pull.number)})
-		record, _, err := providers.Decode[pullRecord](ctx, in.Source, ref)
+		record, err := providers.Read[pullRecord](ctx, in.Source, ref)
 		if err != nil && !providers.IsKind(err, providers.NotInSnapshot) {
 			return q, false, err
 		}
@@ -85,7 +85,7 @@ func (s Site) latestFailed(ctx context.Context, in providers.Evidence, pull pull
 		runs, isSure = slices.DeleteFunc(runs, q.rejects), false
 	}
 	switch {
-	case errors.Is(err, ErrScanLimit):
+	case errors.Is(err, providers.ErrScanLimit):
 		err = fmt.Errorf("none of the newest %d runs is a failed one of pull request %d; give a run's URL", MaxScanned, pull.number)
 	case err != nil:
 	case len(runs) > 0:

@@ -19,14 +19,12 @@ type Reader struct {
 
 // Run returns the record of the latest attempt.
 func (r Reader) Run(ctx context.Context) (Run, error) {
-	run, _, err := providers.Decode[Run](ctx, r.Source, r.Ref())
-	return run, err
+	return providers.Read[Run](ctx, r.Source, r.Ref())
 }
 
 // Attempt returns the record of an earlier attempt, counting from 1.
 func (r Reader) Attempt(ctx context.Context, attempt int64) (Run, error) {
-	run, _, err := providers.Decode[Run](ctx, r.Source, r.AttemptRef(attempt))
-	return run, err
+	return providers.Read[Run](ctx, r.Source, r.AttemptRef(attempt))
 }
 
 // Jobs yields the jobs of every attempt, each once. An error ends the sequence, and one comes last if the list is
@@ -49,12 +47,6 @@ func (r Reader) isExplainedBy(ctx context.Context, jobs []Job) bool {
 	})
 }
 
-// LatestJobs returns Latest of the run's jobs. With an error, it is of those that were read.
-func (r Reader) LatestJobs(ctx context.Context) ([]Job, error) {
-	jobs, err := All(r.Jobs(ctx))
-	return Latest(jobs), err
-}
-
 // Latest drops each job that a later attempt has under the same name. The last attempt alone would not do, since it
 // may list only the jobs that were re-run.
 func Latest(jobs []Job) []Job {
@@ -67,7 +59,7 @@ func Latest(jobs []Job) []Job {
 
 // Artifacts lists the run's artifacts. With an error, it returns those that were read.
 func (r Reader) Artifacts(ctx context.Context) ([]Artifact, error) {
-	return All(countedRows(ctx, r.Source, r.ArtifactsRef(), listing[Artifact]{
+	return providers.All(countedRows(ctx, r.Source, r.ArtifactsRef(), listing[Artifact]{
 		rowsOf: func(p *Page) []Artifact { return p.Artifacts }, idOf: func(a Artifact) int64 { return a.ID },
 		looksWhole: func([]Artifact) bool { return true },
 	}))
@@ -75,8 +67,7 @@ func (r Reader) Artifacts(ctx context.Context) ([]Artifact, error) {
 
 // ReadJob returns one job's record.
 func ReadJob(ctx context.Context, source providers.Source, repo Repo, jobID int64) (Job, error) {
-	job, _, err := providers.Decode[Job](ctx, source, repo.JobRef(jobID))
-	return job, err
+	return providers.Read[Job](ctx, source, repo.JobRef(jobID))
 }
 
 // JobLog opens a job's log. That of a job which is still running may be not_found.
@@ -86,30 +77,8 @@ func JobLog(ctx context.Context, source providers.Source, repo Repo, jobID int64
 
 // Annotations lists a job's annotations. With an error, it returns those that were read.
 func Annotations(ctx context.Context, source providers.Source, repo Repo, jobID int64) ([]Annotation, error) {
-	var all []Annotation
-	for page := int64(0); ; page++ {
-		rows, entry, err := providers.Decode[[]Annotation](ctx, source, repo.AnnotationsRef(jobID).AtPage(page))
-		if all = append(all, rows...); err != nil || !entry.More {
-			return all, err
-		}
-	}
-}
-
-// ArtifactBytes opens an artifact: a zip, or one file that was uploaded as it is.
-func ArtifactBytes(ctx context.Context, source providers.Source, repo Repo, artifactID int64) (providers.Body, error) {
-	return source.Open(ctx, repo.ArtifactRef(artifactID).Key())
-}
-
-// All gathers a sequence up to its end or its error.
-func All[T any](rows iter.Seq2[T, error]) ([]T, error) {
-	all := []T{}
-	for row, err := range rows {
-		if err != nil {
-			return all, err
-		}
-		all = append(all, row)
-	}
-	return all, nil
+	pages, err := providers.All(providers.Pages[[]Annotation](ctx, source, repo.AnnotationsRef(jobID)))
+	return slices.Concat(pages...), err
 }
 
 // Page is one page of runs, jobs or artifacts. The two other lists are nil.
@@ -171,8 +140,7 @@ func countedRows[T any](ctx context.Context, source providers.Source, list provi
 		var none T
 		var rows []T
 		count := newTally()
-		for number, more := int64(0), true; more; number++ {
-			page, entry, err := providers.Decode[Page](ctx, source, list.AtPage(number))
+		for page, err := range providers.Pages[Page](ctx, source, list) {
 			if err != nil {
 				yield(none, err)
 				return
@@ -183,7 +151,6 @@ func countedRows[T any](ctx context.Context, source providers.Source, list provi
 					return
 				}
 			}
-			more = entry.More
 		}
 		if count.isOneOver() && of.looksWhole(rows) {
 			return

@@ -18,7 +18,7 @@ type execution struct {
 }
 
 func (r *runReader) Jobs(ctx context.Context, detail providers.Detail, gaps *providers.Gaps) ([]providers.Job, error) {
-	listed, err := All(r.reader.Jobs(ctx))
+	listed, err := providers.All(r.reader.Jobs(ctx))
 	if err := gaps.Absorb(err); err != nil {
 		return nil, err
 	}
@@ -36,10 +36,7 @@ func (r *runReader) Jobs(ctx context.Context, detail providers.Detail, gaps *pro
 	if detail == providers.Causes {
 		err = r.explain(ctx, all, jobs, gaps)
 	}
-	if providers.AsError(err) != nil {
-		err = nil
-	}
-	return jobs, err
+	return jobs, providers.Optional(err)
 }
 
 // executionsOf drops the copies that a re-run lists of the jobs that it did not run again, which keep their times.
@@ -62,19 +59,9 @@ func executionsOf(jobs []Job) (all []*execution) {
 		job.superseded = job.Attempt() < lastAttempt[job.Name]
 	}
 	text.Sort(all, func(a, b *execution) int {
-		return cmp.Or(falseFirst(a.superseded, b.superseded), falseFirst(a.Conclusion == Cancelled, b.Conclusion == Cancelled))
+		return cmp.Or(providers.TrueFirst(!a.superseded, !b.superseded), providers.TrueFirst(a.Conclusion != Cancelled, b.Conclusion != Cancelled))
 	})
 	return all
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
 
 func (r *runReader) neutralJob(job *execution) providers.Job {

@@ -24,7 +24,9 @@ func (r *runReader) Suites(ctx context.Context, gaps *providers.Gaps) ([]provide
 	all, err := r.reader.Artifacts(ctx)
 	reports := slices.DeleteFunc(slices.Clone(all), func(a Artifact) bool { return !a.LooksLikeTestReport() })
 	isStray := func(a Artifact) bool { return !slices.ContainsFunc(r.broken, a.wasMadeDuring) }
-	text.Sort(reports, func(a, b Artifact) int { return cmp.Or(falseFirst(isStray(a), isStray(b)), cmp.Compare(a.ID, b.ID)) })
+	text.Sort(reports, func(a, b Artifact) int {
+		return cmp.Or(providers.TrueFirst(!isStray(a), !isStray(b)), cmp.Compare(a.ID, b.ID))
+	})
 	var suites []providers.Suite
 	for _, artifact := range reports {
 		selector := artifact.Name

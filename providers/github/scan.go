@@ -28,9 +28,6 @@ const (
 // WorkflowFilter is the part of a run list's query that goes into the route.
 const WorkflowFilter = "workflow"
 
-// ErrScanLimit ends a scan that has examined ScanStats.MaxScanned runs while more remain.
-var ErrScanLimit = errors.New("the limit on runs to examine was reached before the list ended")
-
 var (
 	errStopped    = errors.New("the caller has enough")
 	errPastWindow = errors.New("the rest of the list is too old")
@@ -44,11 +41,6 @@ type ScanStats struct {
 	// Scanned counts distinct runs, whether they matched or not.
 	Scanned int
 	Pages   int
-}
-
-// ScanRuns is Site.ScanRuns for a server that is GitHub's.
-func ScanRuns(ctx context.Context, source providers.Source, effective Query, stats *ScanStats) iter.Seq2[Run, error] {
-	return Site{}.ScanRuns(ctx, source, effective, stats)
 }
 
 // ScanRuns yields each run that matches an effective query, once and newest first. A page is opened only when its
@@ -160,8 +152,7 @@ func (s *runScan) read(ctx context.Context, w window) error {
 		return nil
 	}
 	list, count := s.query.list(w), newTally()
-	for number, more := int64(0), true; more; number++ {
-		page, entry, err := providers.Decode[Page](ctx, s.source, list.AtPage(number))
+	for page, err := range providers.Pages[Page](ctx, s.source, list) {
 		if err != nil {
 			return err
 		}
@@ -174,7 +165,6 @@ func (s *runScan) read(ctx context.Context, w window) error {
 		if !s.gitea && (page.TotalCount >= listCap || len(count.seen) >= listCap) {
 			return s.readCapped(ctx, w, page.Runs)
 		}
-		more = entry.More
 	}
 	switch {
 	case s.gitea:
@@ -211,7 +201,7 @@ func (s *runScan) examine(runs []Run, count *tally) error {
 			// Gitea lists by id, so the runs after this one were created before it started.
 			return errPastWindow
 		case s.stats.MaxScanned > 0 && s.stats.Scanned == s.stats.MaxScanned:
-			return ErrScanLimit
+			return providers.ErrScanLimit
 		}
 		s.seen[run.ID] = true
 		s.stats.Scanned++

@@ -83,7 +83,7 @@ func webHost(host string) string {
 	return host
 }
 
-// WebURL returns an address of the run that ParseLink reads. That is its page, except on Gitea, where only the record
+// WebURL returns an address of the run that ResolveLink reads. That is its page, except on Gitea, where only the record
 // knows the page: there it is the record's address. PageURL is better where the record is at hand.
 func (s Site) WebURL(run RunRef) string {
 	if s.IsGitea() {

@@ -47,12 +47,11 @@ type Workflows []Workflow
 // ReadWorkflows lists a repository's workflows.
 func ReadWorkflows(ctx context.Context, source providers.Source, repo Repo) (Workflows, error) {
 	var all Workflows
-	for number, more := int64(0), true; more; number++ {
-		page, entry, err := providers.Decode[struct{ Workflows Workflows }](ctx, source, repo.WorkflowsRef().AtPage(number))
+	for page, err := range providers.Pages[struct{ Workflows Workflows }](ctx, source, repo.WorkflowsRef()) {
 		if err != nil {
 			return nil, err
 		}
-		all, more = append(all, page.Workflows...), entry.More
+		all = append(all, page.Workflows...)
 	}
 	return all, nil
 }
@@ -64,10 +63,7 @@ func WorkflowsFor(ctx context.Context, source providers.Source, repo Repo, runs 
 		return nil, nil
 	}
 	workflows, err := ReadWorkflows(ctx, source, repo)
-	if providers.AsError(err) != nil {
-		err = nil
-	}
-	return workflows, err
+	return workflows, providers.Optional(err)
 }
 
 // HidesWorkflowName reports that Name may not be the workflow's. run-name: sets both Name and the title, and a run that

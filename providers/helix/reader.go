@@ -26,19 +26,18 @@ func (r Reader) IDs(workItem string) providers.Resource {
 
 // Job returns the job's details.
 func (r Reader) Job(ctx context.Context) (Job, error) {
-	job, _, err := providers.Decode[Job](ctx, r.Source, ClassJob.Of(r.IDs("")))
-	return job, err
+	return providers.Read[Job](ctx, r.Source, ClassJob.Of(r.IDs("")))
 }
 
 // WorkItems lists the job's real work items.
 func (r Reader) WorkItems(ctx context.Context) ([]WorkItem, error) {
-	items, _, err := providers.Decode[[]WorkItem](ctx, r.Source, ClassWorkItems.Of(r.IDs("")))
+	items, err := providers.Read[[]WorkItem](ctx, r.Source, ClassWorkItems.Of(r.IDs("")))
 	return slices.DeleteFunc(items, func(item WorkItem) bool { return item.Name == controllerItem }), err
 }
 
 // WorkItem returns one item's details.
 func (r Reader) WorkItem(ctx context.Context, name string) (WorkItem, error) {
-	item, _, err := providers.Decode[WorkItem](ctx, r.Source, ClassWorkItem.Of(r.IDs(name)))
+	item, err := providers.Read[WorkItem](ctx, r.Source, ClassWorkItem.Of(r.IDs(name)))
 	item.Name = name
 	return item, err
 }
@@ -50,8 +49,7 @@ func (r Reader) Console(ctx context.Context, workItem string) (providers.Body, e
 
 // Files lists an item's uploads.
 func (r Reader) Files(ctx context.Context, workItem string) ([]File, error) {
-	files, _, err := providers.Decode[[]File](ctx, r.Source, ClassFiles.Of(r.IDs(workItem)))
-	return files, err
+	return providers.Read[[]File](ctx, r.Source, ClassFiles.Of(r.IDs(workItem)))
 }
 
 // FileRef names one upload.
@@ -81,7 +79,7 @@ func SourceOf(project, repository, branch, reason string) string {
 // BuildJobs lists the jobs that a build sent. ids holds the build, and as its Query the result of SourceOf.
 // An anonymous caller sees only public jobs.
 func BuildJobs(ctx context.Context, source providers.Source, ids providers.Resource) ([]Job, error) {
-	jobs, _, err := providers.Decode[[]Job](ctx, source, ClassBuildJobs.Of(ids))
+	jobs, err := providers.Read[[]Job](ctx, source, ClassBuildJobs.Of(ids))
 	buildID := strconv.FormatInt(ids.BuildID, 10)
 	return slices.DeleteFunc(jobs, func(job Job) bool { return job.Property("BuildId") != buildID }), err
 }

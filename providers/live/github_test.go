@@ -51,7 +51,7 @@ func TestGitHubFailures(t *testing.T) {
 		"web page":      {answering(200, mockSignIn), providers.AccessDenied, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := github.ArtifactBytes(t.Context(), cachedGitHub(t, newMock(t, c.answer).URL, new(time.Duration)), someRun.Repo, 1)
+			_, err := cachedGitHub(t, newMock(t, c.answer).URL, new(time.Duration)).Open(t.Context(), someRun.Repo.ArtifactRef(1).Key())
 			if failure := wantFailure(t, err, c.kind); c.seconds-failure.RetryAfterSeconds > 1 || failure.RetryAfterSeconds > c.seconds {
 				t.Errorf("retry after %v s, want %v", failure.RetryAfterSeconds, c.seconds)
 			}
@@ -71,7 +71,7 @@ func TestGitHubKeepsTheTokenFromStorageOnItsOwnHost(t *testing.T) {
 			fmt.Fprint(w, "<html>an upload</html>")
 		}
 	})
-	succeed(github.ArtifactBytes(t.Context(), cachedGitHub(t, server.URL+"/api/v3", new(time.Duration)), someRun.Repo, 1)).Close()
+	succeed(cachedGitHub(t, server.URL+"/api/v3", new(time.Duration)).Open(t.Context(), someRun.Repo.ArtifactRef(1).Key())).Close()
 	if sent := server.requests()[1:]; sent[0].Header.Get("Authorization") != "Bearer "+mockToken || sent[1].Header.Get("Authorization") != "" {
 		t.Errorf("sent %v, then %v", sent[0].Header, sent[1].Header)
 	}
@@ -96,7 +96,7 @@ func TestGitHubRevalidatesEveryPage(t *testing.T) {
 	})
 	reader := github.Reader{Source: cachedGitHub(t, server.URL, &skew), RunRef: someRun}
 	for _, skew = range []time.Duration{0, 24 * time.Hour} {
-		if jobs, err := github.All(reader.Jobs(t.Context())); len(jobs) != 2 || err != nil {
+		if jobs, err := providers.All(reader.Jobs(t.Context())); len(jobs) != 2 || err != nil {
 			t.Fatalf("after %s: %v, %v", skew, jobs, err)
 		}
 	}
@@ -117,7 +117,7 @@ func TestGitHubRefusesBrokenLists(t *testing.T) {
 		"on another server":             answering(200, page, "Link", "<"+elsewhere.URL+`/repos/a/b>; rel="next"`),
 		"no jobs array":                 answering(200, `{"total_count":0}`),
 	} {
-		_, err := github.Reader{Source: cachedGitHub(t, newMock(t, answer).URL, new(time.Duration)), RunRef: someRun}.LatestJobs(t.Context())
+		_, err := providers.All(github.Reader{Source: cachedGitHub(t, newMock(t, answer).URL, new(time.Duration)), RunRef: someRun}.Jobs(t.Context()))
 		wantFailure(t, err, providers.InvalidResponse, phrase)
 	}
 	if len(elsewhere.requests()) > 0 {
@@ -146,7 +146,7 @@ func TestGitHubListsRunsPastTheCap(t *testing.T) {
 			}
 			c.query.Repo = someRun.Repo
 			var stats github.ScanStats
-			runs, err := github.All(github.ScanRuns(t.Context(), cachedGitHub(t, sim.GitHubURL, new(time.Duration)), c.query, &stats))
+			runs, err := providers.All(github.Site{}.ScanRuns(t.Context(), cachedGitHub(t, sim.GitHubURL, new(time.Duration)), c.query, &stats))
 			if c.perSecond > 1000 {
 				wantFailure(t, err, providers.InvalidResponse, "in the second")
 				return
@@ -192,7 +192,7 @@ func TestGitHubChecksAnArtifactAgainstItsDigest(t *testing.T) {
 					c.record(w, r)
 				}
 			})
-			body, err := github.ArtifactBytes(t.Context(), cachedGitHub(t, server.URL, new(time.Duration)), someRun.Repo, 1)
+			body, err := cachedGitHub(t, server.URL, new(time.Duration)).Open(t.Context(), someRun.Repo.ArtifactRef(1).Key())
 			if c.want == "" {
 				succeed(body, err).Close()
 			} else if failure := wantFailure(t, err, c.want); failure.Operation != "download_bytes" || failure.Resource.ArtifactID != 1 {

@@ -3,8 +3,6 @@ package dotnetimport
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/hlx/hlx/internal/config/version"
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -46,12 +45,12 @@ func (d *database) readAccount() (account, error) {
 		return account{}, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxManifestBytes))
+	data, err := io.ReadAll(io.LimitReader(file, maxManifestBytes))
 	if err != nil {
 		return account{}, err
 	}
 	a := account{exists: true}
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &a); err != nil {
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &a); err != nil {
 		return a, malformed("%s: %v", snapshot.ManifestName, err)
 	}
 	return a, nil
@@ -59,10 +58,8 @@ func (d *database) readAccount() (account, error) {
 
 // describe writes the manifest. Its times are the evidence's, since a replay's clock shows them.
 func (c *converter) describe(ctx context.Context, a account, partition string, losses []Loss) *manifest.Manifest {
-	id := make([]byte, 16)
-	_, _ = rand.Read(id) // It never fails.
 	m := &manifest.Manifest{Header: manifest.Header{
-		SchemaVersion: 1, Kind: manifest.KindImport, ManifestID: hex.EncodeToString(id), HlxVersion: version.String(),
+		SchemaVersion: 1, Kind: manifest.KindImport, ManifestID: text.RandomHex(16), HlxVersion: version.String(),
 		GeneratedAt: a.GeneratedAt, CompletedAt: a.CompletedAt, Command: manifest.Command{Name: "hlx snapshot import"},
 	}}
 	identity := manifest.Identity{Path: "anonymous", CachePartition: partition, Replay: publicPartition, Warnings: []string{}}
@@ -82,7 +79,7 @@ func (c *converter) describe(ctx context.Context, a account, partition string, l
 	}
 	m.Redaction = archive.Redaction(counts, true)
 	m.GeneratedAt.Time = cmp.Or(m.GeneratedAt.Time, m.CompletedAt.Time, time.Now())
-	c.markFinal(c.listHoldings(ctx, &m.Holdings))
+	c.markFinal(c.listHoldings(ctx, m))
 	m.IncompleteDetails = c.gaps(a, losses)
 	if m.Complete = len(m.IncompleteDetails) == 0; !m.Complete {
 		m.ExitCode = manifest.ExitIncomplete
@@ -104,31 +101,23 @@ func (c *converter) gaps(a account, losses []Loss) (gaps []manifest.Gap) {
 }
 
 // listHoldings also returns when each build and job that had ended did so.
-func (c *converter) listHoldings(ctx context.Context, held *manifest.Holdings) map[providers.Key]time.Time {
-	ended := map[providers.Key]time.Time{}
+func (c *converter) listHoldings(ctx context.Context, m *manifest.Manifest) map[providers.Key]time.Time {
+	ended, holder := map[providers.Key]time.Time{}, azdo.New(azdo.Site{}, providers.Collection{}).(manifest.Holder)
 	for _, key := range slices.Sorted(maps.Keys(c.held)) {
-		switch ref, _ := providers.Resolve([]*providers.Class{azdo.ClassBuild, helix.ClassJob}, key); ref.Class {
-		case azdo.ClassBuild:
-			reader := azdo.Reader{Source: c, BuildRef: azdo.BuildOf(ref.Resource)}
-			build, _ := reader.Build(ctx)
-			if strings.EqualFold(build.Project.Name, reader.Name) {
-				reader.Name = build.Project.Name
-			}
-			held.Builds = append(held.Builds, manifest.HeldBuild{
-				BuildID: reader.ID, BuildURL: azdo.Site{}.WebURL(reader.BuildRef), Org: reader.Org, Project: reader.Name, ProjectID: build.Project.ID,
-				Status: build.Status, Result: build.Result, DefinitionName: build.Definition.Name, SourceBranch: build.SourceBranch,
-			})
-			if build.Finished() {
-				ended[key] = build.FinishTime.Time
-			}
-		case helix.ClassJob:
-			held.HelixJobs = append(held.HelixJobs, ref.JobID)
-			if job, _ := (helix.Reader{Source: c, JobID: ref.JobID}).Job(ctx); job.Finished != "" {
+		ref, other := providers.Resolve([]*providers.Class{azdo.ClassBuild, helix.ClassJob}, key)
+		if other != nil {
+			continue
+		}
+		holder.Hold(ctx, c, ref, "", m)
+		if ref.Class == helix.ClassJob {
+			if job, _ := providers.Read[helix.Job](ctx, c, ref); job.Finished != "" {
 				ended[key] = parseTime(job.Finished)
 			}
+		} else if build, _ := providers.Read[azdo.Build](ctx, c, ref); build.Finished() {
+			ended[key] = build.FinishTime.Time
 		}
 	}
-	slices.SortStableFunc(held.Builds, func(a, b manifest.HeldBuild) int { return cmp.Compare(b.BuildID, a.BuildID) })
+	slices.SortStableFunc(m.Holdings.Builds, func(a, b manifest.HeldBuild) int { return cmp.Compare(b.BuildID, a.BuildID) })
 	return ended
 }
 

@@ -14,10 +14,7 @@ func checkoutOf(snap *snapshot.Snapshot) tools.Checkout {
 		return tools.Checkout{}
 	}
 	return tools.Checkout{Path: held.Path, Selector: held.Selector, Yields: func(prefix providers.Key) bool {
-		for range snap.List(context.Background(), prefix) { //nolint:errcheck // damage counts too, so that a call reports it
-			return true
-		}
-		return false
+		return providers.HasAny(context.Background(), snap, prefix)
 	}}
 }
 

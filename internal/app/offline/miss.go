@@ -2,7 +2,6 @@ package offline
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -96,7 +95,7 @@ func (s source) missOf(ctx context.Context, ref providers.Ref) providers.Miss {
 	overview := header.Overview()
 	miss := providers.Miss{Ref: ref, Held: overview.RunKeys(), Argv: header.Command.Without("export", "cache-dir", "manifest", "timeout")}
 	if overview.Scopes != nil {
-		miss.Scopes = providers.Scopes(*overview.Scopes)
+		miss.Scopes = *overview.Scopes
 	}
 	if asked := header.Source; asked != nil && header.Policy != nil {
 		miss.Subject = providers.Resource{Org: asked.Org, Project: asked.Project, BuildID: asked.BuildID}
@@ -110,10 +109,6 @@ func (s source) missOf(ctx context.Context, ref providers.Ref) providers.Miss {
 	return miss
 }
 
-// exporting ends a command with a folder that is named after the miss, so that it replaces no other snapshot.
 func (s source) exporting(argv []string, name string, miss providers.Ref) *providers.Recovery {
-	sum := sha256.Sum256([]byte(s.snapshot.Header().Snapshot.ID + string(miss.Key())))
-	recovery := providers.NewRecovery("live_recollection", append(argv, "--export", fmt.Sprintf("snapshot-%s-%.4x", name, sum)))
-	recovery.UnsetEnvironment = []string{settings.SnapshotVariable}
-	return recovery
+	return providers.Recollection(argv, name, []byte(s.snapshot.Header().Snapshot.ID+string(miss.Key())))
 }

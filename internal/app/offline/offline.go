@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -49,8 +50,8 @@ func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
 
 type noCredentials struct{}
 
-func (noCredentials) Status(context.Context, string) (tools.AuthStatus, error) {
-	return tools.AuthStatus{
+func (noCredentials) Status(context.Context, string) (providers.AuthStatus, error) {
+	return providers.AuthStatus{
 		Path: "anonymous", Source: "anonymous",
 		Warnings: []string{"A snapshot is being replayed, so no credential is read and none is needed."},
 	}, nil

@@ -7,7 +7,7 @@ import (
 	"maps"
 
 	"github.com/hlx/hlx/internal/ci/history"
-	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all/dial"
 	"github.com/hlx/hlx/providers/live"
 )
@@ -80,15 +80,15 @@ func (p *Providers) callerIdentity(ctx context.Context) (string, error) {
 }
 
 // Status implements tools.Auth.
-func (p *Providers) Status(ctx context.Context, service string) (tools.AuthStatus, error) {
-	anonymous := tools.AuthStatus{Path: "anonymous", Source: "anonymous", Warnings: []string{}}
+func (p *Providers) Status(ctx context.Context, service string) (providers.AuthStatus, error) {
+	anonymous := providers.AuthStatus{Path: "anonymous", Source: "anonymous", Warnings: []string{}}
 	switch sent, isSent := p.sent[service]; {
 	case isSent && sent.Token != "":
-		return tools.AuthStatus{Authenticated: true, Path: sent.Path, Source: sent.Source, Warnings: []string{}}, nil
+		return providers.AuthStatus{Authenticated: true, Path: sent.Path, Source: sent.Source, Warnings: []string{}}, nil
 	case isSent:
 		anonymous.Warnings = []string{"This server lends no credential. " + sent.Advice}
 	case p.services[service].Status != nil:
-		return tools.AuthStatus(p.services[service].Status(ctx)), ctx.Err()
+		return p.services[service].Status(ctx), ctx.Err()
 	}
 	return anonymous, nil
 }

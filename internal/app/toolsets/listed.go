@@ -16,22 +16,14 @@ func unlistUnheld(set Set, named []string, env *tools.Env) {
 	held := map[string]bool{}
 	// These toolsets are named as the keys that they read.
 	for _, name := range []string{"azdo", "helix", "github"} {
-		held[name] = holds(env.Catalog, providers.Key(name))
+		held[name] = providers.HasAny(context.Background(), env.Catalog, providers.Key(name))
 	}
 	hasRuns := held["helix"] || slices.ContainsFunc(env.Providers, func(p providers.Provider) bool {
-		return holds(env.Catalog, providers.Key(p.Spec().Name))
+		return providers.HasAny(context.Background(), env.Catalog, providers.Key(p.Spec().Name))
 	})
 	held[citools.Toolset], held[triagetools.Toolset] = hasRuns, hasRuns
 	for i, tool := range set {
 		isHeld, isJudged := held[Of(tool)]
 		set[i].Unlisted = isJudged && !isHeld && !isChosen(tool, named)
 	}
-}
-
-// holds is true for a catalogue that cannot be read, so that a call gets to say why.
-func holds(catalog providers.Catalog, prefix providers.Key) bool {
-	for range catalog.List(context.Background(), prefix) { //nolint:errcheck // a failure counts as an entry
-		return true
-	}
-	return false
 }

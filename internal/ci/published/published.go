@@ -2,11 +2,10 @@
 package published
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -34,10 +33,10 @@ type Explanation struct {
 type Evidence struct {
 	State string `json:"state"`
 	// TotalFindings and TotalGaps also count those that are left out.
-	TotalFindings int       `json:"totalFindings"`
-	Findings      []Finding `json:"findings"`
-	TotalGaps     int       `json:"totalGaps"`
-	Gaps          []Gap     `json:"gaps"`
+	TotalFindings int             `json:"totalFindings"`
+	Findings      []Finding       `json:"findings"`
+	TotalGaps     int             `json:"totalGaps"`
+	Gaps          []providers.Gap `json:"gaps"`
 }
 
 // Finding is one distinct failure.
@@ -76,17 +75,7 @@ type Known struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// Gap is evidence that could not be read. Message describes the first of Count.
-type Gap struct {
-	Kind    string `json:"kind"`
-	Count   int    `json:"count"`
-	Message string `json:"message"`
-}
-
 // ID names the triage of the run at a URL, as history spells it.
 func ID(runURL string) string { return digest(strings.ToLower(runURL)) }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:idBytes])
-}
+func digest(name string) string { return text.SHA256(name)[:2*idBytes] }

@@ -98,19 +98,12 @@ func (c *Checker) Declare(body providers.Body, shortfall *providers.Error) (prov
 	}
 	entry.Shortfall = shortfall
 	if pieces, ok := body.(providers.Divisible); ok {
-		return divisibleLog{partialLog{body, entry}, pieces}, nil
+		return divisibleLog{providers.Described(body, entry), pieces}, nil
 	}
-	return partialLog{body, entry}, nil
+	return providers.Described(body, entry), nil
 }
-
-type partialLog struct {
-	providers.Body
-	entry providers.Entry
-}
-
-func (l partialLog) Entry() providers.Entry { return l.entry }
 
 type divisibleLog struct {
-	partialLog
+	providers.Body
 	providers.Divisible
 }

@@ -108,7 +108,7 @@ func examineAll(ctx context.Context, units []*unit, options *Options, gaps *prov
 // allotLogs gives the limit first to the logs without which a unit has no cause.
 func allotLogs(units []*examined, gaps *providers.Gaps) {
 	wanting := slices.DeleteFunc(slices.Clone(units), func(u *examined) bool { return !u.wantsLog() })
-	slices.SortStableFunc(wanting, func(a, b *examined) int { return before(a.needsCause(), b.needsCause()) })
+	slices.SortStableFunc(wanting, func(a, b *examined) int { return providers.TrueFirst(a.needsCause(), b.needsCause()) })
 	for _, u := range wanting[:min(len(wanting), providers.MaxLogs)] {
 		u.mayReadLog = true
 	}

@@ -268,30 +268,19 @@ func (f *Finding) settlePlaces() {
 	if 2*len(placed) >= len(f.Places) {
 		f.Places = placed
 	}
-	slices.SortStableFunc(f.Places, func(a, b Place) int { return before(a.Retry == "", b.Retry == "") })
+	slices.SortStableFunc(f.Places, func(a, b Place) int { return providers.TrueFirst(a.Retry == "", b.Retry == "") })
 	for i := range f.Known {
 		f.Known[i].Places = min(f.Known[i].Places, len(f.Places))
 	}
 }
 
-// before orders what is true ahead of what is false.
-func before(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
-}
-
 // compareFindings gives every job's first finding ahead of any job's second, so that one noisy job hides no other.
 func compareFindings(a, b Finding) int {
 	return cmp.Or(
-		before(a.Current(), b.Current()),
+		providers.TrueFirst(a.Current(), b.Current()),
 		a.rank-b.rank,
-		before(!a.Unexplained(), !b.Unexplained()),
-		before(a.Category != extract.CategoryInfrastructure, b.Category != extract.CategoryInfrastructure),
+		providers.TrueFirst(!a.Unexplained(), !b.Unexplained()),
+		providers.TrueFirst(a.Category != extract.CategoryInfrastructure, b.Category != extract.CategoryInfrastructure),
 		len(b.Places)-len(a.Places),
 	)
 }

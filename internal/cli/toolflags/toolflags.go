@@ -9,10 +9,10 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -25,17 +25,6 @@ type Binding struct {
 	Renamed map[string]string
 	// Omitted parameters have no flag.
 	Omitted []string
-}
-
-func kebab(name string) string {
-	var flag strings.Builder
-	for i, c := range strings.ReplaceAll(name, "_", "-") {
-		if i > 0 && unicode.IsUpper(c) && !unicode.IsUpper(rune(name[i-1])) {
-			flag.WriteByte('-')
-		}
-		flag.WriteRune(unicode.ToLower(c))
-	}
-	return flag.String()
 }
 
 func nameOf(positional string) string { return strings.Trim(positional, "<>[].") }
@@ -55,7 +44,7 @@ func (b Binding) flagOf(param tools.Param) string {
 	if b.positionalOf(param) != "" || slices.Contains(b.Omitted, param.Name) {
 		return ""
 	}
-	return cmp.Or(b.Renamed[param.Name], kebab(param.Name))
+	return cmp.Or(b.Renamed[param.Name], text.Kebab(param.Name))
 }
 
 // Usage returns the positional arguments as help shows them.
@@ -88,7 +77,7 @@ func (b Binding) Flags() []cli.Flag {
 	var flags []cli.Flag
 	for _, param := range b.Tool.Params {
 		if name := b.flagOf(param); name != "" {
-			flags = append(flags, Flag(b.Param(param.Name), slices.Compact([]string{name, kebab(param.Name)})...))
+			flags = append(flags, Flag(b.Param(param.Name), slices.Compact([]string{name, text.Kebab(param.Name)})...))
 		}
 	}
 	return flags
@@ -137,7 +126,7 @@ func (b Binding) Reword(err error) error {
 	for _, param := range b.Tool.Params {
 		complaint, ok := strings.CutPrefix(err.Error(), b.Tool.Name+": parameter "+param.Name+" ")
 		if ok {
-			return errors.New(cmp.Or(shown(b.positionalOf(param)), "--"+cmp.Or(b.flagOf(param), kebab(param.Name))) + " " + complaint)
+			return errors.New(cmp.Or(shown(b.positionalOf(param)), "--"+cmp.Or(b.flagOf(param), text.Kebab(param.Name))) + " " + complaint)
 		}
 	}
 	return err

@@ -38,7 +38,7 @@ type build struct {
 	Timeline    *timeline
 	Warnings    []string
 	// Uncollected are the first of the gaps that a snapshot declares for it, whether or not triage needs them.
-	Uncollected      []published.Gap
+	Uncollected      []providers.Gap
 	UncollectedTotal int
 }
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
-	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
+	"github.com/hlx/hlx/providers"
 )
 
 const (
@@ -34,7 +34,7 @@ type overview struct {
 	Recurring      []*recurring
 	RecurringTotal int
 	GapTotal       int
-	Gaps           []published.Gap
+	Gaps           []providers.Gap
 	// Damaged says that some of a snapshot's evidence could not be examined.
 	Damaged bool
 
@@ -101,9 +101,9 @@ func summarise(ctx context.Context, env *tools.Env) (*overview, error) {
 	return o, nil
 }
 
-func gapRows(gaps []manifest.Gap) (rows []published.Gap) {
+func gapRows(gaps []manifest.Gap) (rows []providers.Gap) {
 	for _, gap := range text.First(gaps, maxGapRows) {
-		rows = append(rows, published.Gap{Kind: label(gap.Code), Message: text.WithoutPaths(string(tools.Shown(gap.Message)))})
+		rows = append(rows, providers.Gap{Kind: label(gap.Code), Message: text.WithoutPaths(string(tools.Shown(gap.Message)))})
 	}
 	return rows
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/hlx/hlx/providers/github/githublive"
 	"github.com/hlx/hlx/providers/helix/helixlive"
 	"github.com/hlx/hlx/providers/live"
-	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 // Service is one server that evidence comes from. A provider has one or more.
@@ -35,7 +34,7 @@ type Options struct {
 type Connection struct {
 	providers.Origin
 	// Status describes the process's own credential. It is nil for a service that takes none.
-	Status func(context.Context) credentials.Status
+	Status func(context.Context) providers.AuthStatus
 }
 
 // Services lists them all, each provider's own before any other that it uses. What is stored for a server's callers
@@ -54,7 +53,7 @@ func Services() []Service {
 // chain finds the process's own credential for a service.
 type chain interface {
 	live.Credentials
-	Status(context.Context) credentials.Status
+	Status(context.Context) providers.AuthStatus
 }
 
 func overHTTP[O providers.Origin, C chain](

@@ -70,7 +70,7 @@ func byProjectName(ctx context.Context, source providers.Source, ref azdo.BuildR
 
 func epochOf(ctx context.Context, source providers.Source, record providers.Ref) (epoch string, attempt int64, err error) {
 	if record.Class == helix.ClassJob {
-		job, _, err := providers.Decode[struct{ Finished string }](ctx, source, record)
+		job, err := providers.Read[struct{ Finished string }](ctx, source, record)
 		return job.Finished, 1, err
 	}
 	reader := azdo.Reader{Source: source, BuildRef: azdo.BuildOf(record.Resource)}

@@ -41,7 +41,7 @@ func (w *walker) logStep(logID int64) providers.Step {
 // collectLogOf does not require the log of a running record, which the service may not have yet. It reads the log of
 // one in trouble for Helix failures, since a timeline keeps only ten errors of each record.
 func (w *walker) collectLogOf(ctx context.Context, record azdo.Record) {
-	if record.Log == nil || record.Log.ID <= 0 || w.LogScope == providers.ScopeNone {
+	if record.LogID() <= 0 || w.LogScope == providers.ScopeNone {
 		return
 	}
 	s := w.logStep(record.Log.ID)

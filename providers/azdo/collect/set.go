@@ -3,7 +3,6 @@ package collect
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -67,10 +66,7 @@ func (f *finder) Scan(
 	f.Pin(f.capturedAt)
 	f.stats.MaxScanned = int(caps.MaxScanBuilds)
 	for build, err := range azdo.ScanBuilds(ctx, source, f.effective, &f.stats) {
-		if errors.Is(err, azdo.ErrScanLimit) {
-			limited(fmt.Sprintf(providers.ScanLimitMessage, f.stats.Scanned))
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		target := targetOf(f.site, azdo.BuildRef{Project: f.query.ProjectRef(), ID: build.ID})

@@ -65,11 +65,7 @@ func (w *walker) noteRunning(timeline azdo.Timeline) {
 		if hasEnded(record) || record.Is("Task") && !strings.EqualFold(record.State, "inProgress") {
 			continue
 		}
-		row := providers.RunningRecord{RecordID: record.ID, Type: record.Type, Name: record.Name, State: record.State}
-		if record.Log != nil {
-			row.LogID = record.Log.ID
-		}
-		w.Running(row)
+		w.Running(providers.RunningRecord{RecordID: record.ID, Type: record.Type, Name: record.Name, State: record.State, LogID: record.LogID()})
 	}
 }
 

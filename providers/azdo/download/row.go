@@ -1,10 +1,10 @@
 package download
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 
+	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -29,21 +29,6 @@ const (
 	UnsupportedType  = "unsupported_type"
 )
 
-// Text is a string that is written as null when empty.
-type Text string
-
-// MarshalJSON implements json.Marshaler.
-func (t Text) MarshalJSON() ([]byte, error) {
-	if t == "" {
-		return []byte("null"), nil
-	}
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(string(t))
-	return buffer.Bytes(), err
-}
-
 // Number is an id or a limit that is written as null when 0.
 type Number int64
 
@@ -58,13 +43,13 @@ func (n Number) MarshalJSON() ([]byte, error) {
 // Result is what the rows of targets and of members share.
 type Result struct {
 	Outcome     Outcome           `json:"outcome"`
-	LocalPath   Text              `json:"localPath"`
-	CacheKey    Text              `json:"cacheKey"`
+	LocalPath   tools.Null        `json:"localPath"`
+	CacheKey    tools.Null        `json:"cacheKey"`
 	Bytes       *int64            `json:"bytes"`
-	SHA256      Text              `json:"sha256"`
+	SHA256      tools.Null        `json:"sha256"`
 	Delivery    *delivery.Receipt `json:"delivery"`
 	Error       *providers.Error  `json:"error"`
-	Skip        Text              `json:"skip"`
+	Skip        tools.Null        `json:"skip"`
 	SkipMessage string            `json:"skipMessage,omitempty"`
 }
 
@@ -80,20 +65,20 @@ type Member struct {
 // Summary is a target's row without its members. With members, its outcome and its error or skip are those of the
 // first that failed, else of the first that was skipped, and its bytes are those of all that were kept.
 type Summary struct {
-	Provider     string `json:"provider"`
-	BuildID      Number `json:"buildId"`
-	RunID        Number `json:"runId"`
-	ResultID     Number `json:"resultId"`
-	SubResultID  int64  `json:"subResultId,omitempty"`
-	Scope        Text   `json:"scope"`
-	ArtifactID   Number `json:"artifactId"`
-	AttachmentID Number `json:"attachmentId"`
-	Name         string `json:"name"`
+	Provider     string     `json:"provider"`
+	BuildID      Number     `json:"buildId"`
+	RunID        Number     `json:"runId"`
+	ResultID     Number     `json:"resultId"`
+	SubResultID  int64      `json:"subResultId,omitempty"`
+	Scope        tools.Null `json:"scope"`
+	ArtifactID   Number     `json:"artifactId"`
+	AttachmentID Number     `json:"attachmentId"`
+	Name         string     `json:"name"`
 	Result
-	ContentType Text    `json:"contentType"`
-	Format      string  `json:"format"`
-	ContentKind string  `json:"contentKind"`
-	Source      *Source `json:"source"`
+	ContentType tools.Null `json:"contentType"`
+	Format      string     `json:"format"`
+	ContentKind string     `json:"contentKind"`
+	Source      *Source    `json:"source"`
 
 	MembersReturned  int  `json:"membersReturned"`
 	MembersTotal     int  `json:"membersTotal"`
@@ -113,14 +98,14 @@ type Row struct {
 type Source struct {
 	CapturedAt providers.Time `json:"capturedAt"`
 	// TransferMode is the way such a selection is fetched when nothing is held.
-	TransferMode       string `json:"transferMode"`
-	SourceBytes        int64  `json:"sourceBytes"`
-	SourceComplete     bool   `json:"sourceComplete"`
-	ArchiveBytes       Number `json:"archiveBytes"`
-	ArchiveSHA256      Text   `json:"archiveSha256"`
-	CatalogFingerprint Text   `json:"catalogFingerprint"`
-	ProviderIdentity   string `json:"providerIdentity"`
-	ResumeMode         string `json:"resumeMode"`
+	TransferMode       string     `json:"transferMode"`
+	SourceBytes        int64      `json:"sourceBytes"`
+	SourceComplete     bool       `json:"sourceComplete"`
+	ArchiveBytes       Number     `json:"archiveBytes"`
+	ArchiveSHA256      tools.Null `json:"archiveSha256"`
+	CatalogFingerprint tools.Null `json:"catalogFingerprint"`
+	ProviderIdentity   string     `json:"providerIdentity"`
+	ResumeMode         string     `json:"resumeMode"`
 }
 
 // Window is a range of rows.
@@ -146,7 +131,7 @@ func (s Step) newRow(target Target, selection Selection) Row {
 		ContentKind: contentKindOf(s.ContentKind, cmp.Or(selection.MemberPath, selection.MemberGlob, target.Name)),
 	}}
 	if selection.Whole() {
-		row.Format, row.ContentType = "binary", Text(mediaTypeOf(target.FileName()))
+		row.Format, row.ContentType = "binary", tools.Null(mediaTypeOf(target.FileName()))
 		if target.isArtifact() {
 			row.Format = "archive"
 		}
@@ -157,7 +142,7 @@ func (s Step) newRow(target Target, selection Selection) Row {
 // Skip returns the row of a target that is not fetched.
 func (s Step) Skip(target Target, selection Selection, reason, message string) Row {
 	row := s.newRow(target, selection)
-	row.Result = Result{Outcome: Skipped, Skip: Text(reason), SkipMessage: message}
+	row.Result = Result{Outcome: Skipped, Skip: tools.Null(reason), SkipMessage: message}
 	row.Summary = row.Listed(s.Members, 0)
 	return row
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hlx/hlx/internal/storage/archive"
 	"github.com/hlx/hlx/internal/text/scrub"
+	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/providers"
 )
@@ -152,7 +153,7 @@ func (r *run) takeMatches(ctx context.Context, glob string) error {
 	}
 	r.listed, r.row.Bytes, r.row.SHA256 = true, new(int64), ""
 	r.describeSource("zip_selective", list.entry, list.header.ArchiveBytes)
-	r.row.Source.ArchiveBytes, r.row.Source.CatalogFingerprint = Number(list.header.ArchiveBytes), Text(list.entry.Digest)
+	r.row.Source.ArchiveBytes, r.row.Source.CatalogFingerprint = Number(list.header.ArchiveBytes), tools.Null(list.entry.Digest)
 	return r.takeListed(ctx, list.members, glob)
 }
 
@@ -225,7 +226,7 @@ func (r *run) publish(ctx context.Context, file *File, content content) error {
 		Complete: true, SourceFingerprint: file.Entry.Digest, BackingKey: file.Ref.Key(), CapturedAt: file.Entry.FetchedAt,
 	})
 	if err == nil {
-		file.Delivery, file.LocalPath = &receipt, Text(receipt.LocalPath)
+		file.Delivery, file.LocalPath = &receipt, tools.Null(receipt.LocalPath)
 	}
 	return err
 }
@@ -235,10 +236,10 @@ func (r *run) report(ctx context.Context, file File, transferred bool, err error
 	if ctx.Err() != nil {
 		return file, ctx.Err()
 	}
-	file.CacheKey = Text(file.Ref.Key())
+	file.CacheKey = tools.Null(file.Ref.Key())
 	switch limit, passed := errors.AsType[*providers.LimitError](err); {
 	case err == nil:
-		file.Outcome, file.Bytes, file.SHA256 = Cached, new(file.Entry.Size), Text(file.Entry.Digest)
+		file.Outcome, file.Bytes, file.SHA256 = Cached, new(file.Entry.Size), tools.Null(file.Entry.Digest)
 		if transferred {
 			file.Outcome = OK
 		}

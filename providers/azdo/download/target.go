@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -100,7 +101,7 @@ func (t Target) Identity() string {
 	return fmt.Sprintf("%s:attachment:%d", owner, t.AttachmentID)
 }
 
-func (t Target) scope() Text {
+func (t Target) scope() tools.Null {
 	switch {
 	case t.isArtifact():
 		return ""

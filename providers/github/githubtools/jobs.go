@@ -76,7 +76,7 @@ func (v *runView) goBackTo(ctx context.Context, attempt int64) (err error) {
 }
 
 func (v *runView) readJobs(ctx context.Context, attempt int64) error {
-	jobs, err := github.All(v.Jobs(ctx))
+	jobs, err := providers.All(v.Jobs(ctx))
 	if err != nil && (len(jobs) == 0 || v.gaps.Absorb(err) != nil) {
 		return err
 	}

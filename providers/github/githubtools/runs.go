@@ -9,6 +9,7 @@ import (
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/github"
 )
 
@@ -141,7 +142,7 @@ func (o *outcomes) splitCommits() int {
 // newest lists runs for an answer that can stand with those found before the limit of a scan.
 func (p *page) newest(ctx context.Context, env *tools.Env, query github.Query, limit int) ([]github.Run, error) {
 	runs, err := github.Newest{Site: github.SiteIn(env.Providers), Query: query, Limit: limit, Note: p.say}.Runs(ctx, env.Evidence())
-	if errors.Is(err, github.ErrScanLimit) {
+	if errors.Is(err, providers.ErrScanLimit) {
 		p.lacks, err = append(p.lacks, fmt.Sprintf("only the newest %d runs were examined. Narrow the filters.", github.MaxScanned)), nil
 	}
 	if err == nil {

@@ -175,8 +175,8 @@ func TestParseResults(t *testing.T) {
 
 type tokenAuth string
 
-func (a tokenAuth) Status(context.Context, string) (tools.AuthStatus, error) {
-	return tools.AuthStatus{Authenticated: a != "", Source: string(a)}, nil
+func (a tokenAuth) Status(context.Context, string) (providers.AuthStatus, error) {
+	return providers.AuthStatus{Authenticated: a != "", Source: string(a)}, nil
 }
 
 func TestLocalTools(t *testing.T) {

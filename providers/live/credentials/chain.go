@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/live"
 )
 
@@ -19,17 +20,6 @@ const (
 	CLITimeout = 30 * time.Second
 	CLIReuse   = 45 * time.Minute
 )
-
-// Status describes a credential without its token.
-type Status struct {
-	Authenticated bool
-	// Path is the kind of place that the token came from, and Source the place itself.
-	Path, Source string
-	// ExpiresAt is zero when it is not known.
-	ExpiresAt time.Time
-	// Warnings is never nil.
-	Warnings []string
-}
 
 // Finding is the outcome of one search.
 type Finding struct {
@@ -103,9 +93,9 @@ func (c *Chain) Credential(ctx context.Context) (live.Credential, error) {
 }
 
 // Status describes the credential in use. It makes no request to the provider.
-func (c *Chain) Status(ctx context.Context) Status {
+func (c *Chain) Status(ctx context.Context) providers.AuthStatus {
 	found, err := c.find(ctx)
-	status := Status{Path: anonymous, Source: anonymous, Warnings: append([]string{}, found.Warnings...)}
+	status := providers.AuthStatus{Path: anonymous, Source: anonymous, Warnings: append([]string{}, found.Warnings...)}
 	if err != nil {
 		status.Warnings = append(status.Warnings, "The search for a credential was interrupted: "+err.Error()+".")
 	}

@@ -1,6 +1,7 @@
 package citools
 
 import (
+	"cmp"
 	"math"
 	"sort"
 	"strings"
@@ -66,12 +67,7 @@ func oneLine(text string, maxRunes int) string {
 
 func name(text string) string { return oneLine(text, maxNameRunes) }
 
-func resultOf(outcome providers.Outcome) string {
-	if outcome == "" {
-		return "unknown"
-	}
-	return string(outcome)
-}
+func resultOf(outcome providers.Outcome) string { return string(cmp.Or(outcome, providers.Unknown)) }
 
 // secondsOf is nil until both ends are known.
 func secondsOf(state providers.State) *int64 {

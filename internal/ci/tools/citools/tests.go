@@ -3,9 +3,9 @@ package citools
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -109,7 +109,7 @@ func (t *tally) count(result providers.Result) {
 
 // offer lists a result, if it was asked for and is on the page.
 func (t *tally) offer(suite string, result providers.Result) {
-	if result.Outcome != providers.Failed && !t.in.All || !strings.Contains(strings.ToLower(result.Name), strings.ToLower(t.in.Name)) {
+	if result.Outcome != providers.Failed && !t.in.All || !text.ContainsFold(result.Name, t.in.Name) {
 		return
 	}
 	if t.matches++; t.matches <= t.in.Offset || t.isFull() {

@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
+	"github.com/hlx/hlx/providers"
 )
 
 // How much of a diagnosis is kept.
@@ -28,7 +29,7 @@ const (
 // EvidenceOf cuts a diagnosis to what is published and shown.
 func EvidenceOf(d triage.Diagnosis) published.Evidence {
 	e := published.Evidence{
-		State: d.Run.Word, TotalFindings: len(d.Findings), TotalGaps: len(d.Gaps), Findings: []published.Finding{}, Gaps: []published.Gap{},
+		State: d.Run.Word, TotalFindings: len(d.Findings), TotalGaps: len(d.Gaps), Findings: []published.Finding{}, Gaps: []providers.Gap{},
 	}
 	for _, f := range text.First(d.Findings, maxFindings) {
 		finding := findingOf(f)
@@ -38,7 +39,7 @@ func EvidenceOf(d triage.Diagnosis) published.Evidence {
 		e.Findings = append(e.Findings, finding)
 	}
 	for _, gap := range text.First(d.Gaps, maxGaps) {
-		e.Gaps = append(e.Gaps, published.Gap{Kind: gap.Kind, Count: gap.Count, Message: triage.Shorten(gap.Message, maxLineRunes)})
+		e.Gaps = append(e.Gaps, providers.Gap{Kind: gap.Kind, Count: gap.Count, Message: triage.Shorten(gap.Message, maxLineRunes)})
 	}
 	return e
 }

@@ -16,9 +16,6 @@ type ArtifactsInput struct {
 	Top     int    `json:"top" default:"100" min:"1" doc:"Most rows"`
 }
 
-// ArtifactsOutput is the result of azdo_artifacts.
-type ArtifactsOutput = List[ArtifactRow]
-
 // ArtifactRow is one artifact. Source is the id of the Job that published it.
 type ArtifactRow struct {
 	ID       int64            `json:"id"`
@@ -37,7 +34,7 @@ type ArtifactResource struct {
 }
 
 // Artifacts handles azdo_artifacts.
-func Artifacts(ctx context.Context, env *tools.Env, in ArtifactsInput) (ArtifactsOutput, error) {
+func Artifacts(ctx context.Context, env *tools.Env, in ArtifactsInput) (List[ArtifactRow], error) {
 	return firstRows(ctx, env, in, in.Top, ArtifactRows)
 }
 

@@ -19,9 +19,6 @@ type TestAttachmentsInput struct {
 	Top         int    `json:"top" default:"100" min:"1" doc:"Most rows"`
 }
 
-// TestAttachmentsOutput is the result of azdo_test_attachments.
-type TestAttachmentsOutput = List[AttachmentRow]
-
 // AttachmentRow is one attachment.
 type AttachmentRow struct {
 	ID          int64          `json:"id"`
@@ -33,7 +30,7 @@ type AttachmentRow struct {
 }
 
 // TestAttachments handles azdo_test_attachments.
-func TestAttachments(ctx context.Context, env *tools.Env, in TestAttachmentsInput) (TestAttachmentsOutput, error) {
+func TestAttachments(ctx context.Context, env *tools.Env, in TestAttachmentsInput) (List[AttachmentRow], error) {
 	return firstRows(ctx, env, in, in.Top, AttachmentRows)
 }
 

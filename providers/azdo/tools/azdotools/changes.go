@@ -3,8 +3,8 @@ package azdotools
 import (
 	"context"
 	"fmt"
-	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -18,9 +18,6 @@ type ChangesInput struct {
 	BuildParam
 	Top int `json:"top" default:"20" min:"1" doc:"Most rows"`
 }
-
-// ChangesOutput is the result of azdo_changes.
-type ChangesOutput = List[ChangeRow]
 
 // ChangeRow is one commit.
 type ChangeRow struct {
@@ -36,12 +33,18 @@ type Author struct {
 }
 
 // Changes handles azdo_changes.
-func Changes(ctx context.Context, env *tools.Env, in ChangesInput) (ChangesOutput, error) {
+func Changes(ctx context.Context, env *tools.Env, in ChangesInput) (List[ChangeRow], error) {
 	list, err := firstRows(ctx, env, in, in.Top, ChangeRows)
-	if len(list.Results) == serviceChangeLimit {
-		list.Note = strings.TrimSpace(fmt.Sprintf("%s Azure DevOps lists at most %d changes, so the build may contain more.", list.Note, serviceChangeLimit))
-	}
+	list.Note = text.Join(" ", list.Note, ChangesCaveat(len(list.Results)))
 	return list, err
+}
+
+// ChangesCaveat warns of a list of changes that the service may have cut short, and is empty for any other.
+func ChangesCaveat(total int) string {
+	if total != serviceChangeLimit {
+		return ""
+	}
+	return fmt.Sprintf("Azure DevOps lists at most %d changes, so the build may contain more.", total)
 }
 
 // ChangeRows returns the whole list, whatever Top is.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 )
 
@@ -89,7 +90,7 @@ func (logs buildLogs) addTimeline(timeline azdo.Timeline, earlierID string) {
 		records[record.ID] = record
 	}
 	for _, record := range timeline.Records {
-		if id := logIDOf(record); id > 0 && logs[id] == nil {
+		if id := record.LogID(); id > 0 && logs[id] == nil {
 			logs[id] = &stepLog{rank: rankOf(record), Step: Step{
 				LogID: id, StepName: tools.Shown(record.Name), StepType: tools.Shown(record.Type), StepResult: tools.Shown(record.Result),
 				ParentName: tools.Shown(records[record.ParentID].Name), EarlierTimelineID: tools.Shown(earlierID),
@@ -97,7 +98,7 @@ func (logs buildLogs) addTimeline(timeline azdo.Timeline, earlierID string) {
 		}
 	}
 	for _, record := range timeline.Records {
-		job, log := logs[logIDOf(records[record.ParentID])], logs[logIDOf(record)]
+		job, log := logs[records[record.ParentID].LogID()], logs[record.LogID()]
 		switch {
 		case record.Type != "Task" || job == nil || !job.isJob():
 		case log == nil:
@@ -107,13 +108,6 @@ func (logs buildLogs) addTimeline(timeline azdo.Timeline, earlierID string) {
 			job.tasks++
 		}
 	}
-}
-
-func logIDOf(record azdo.Record) int64 {
-	if record.Log == nil {
-		return 0
-	}
-	return record.Log.ID
 }
 
 func rankOf(record azdo.Record) int {
@@ -136,22 +130,11 @@ func (logs buildLogs) ranked(minLines int64) []*stepLog {
 	slices.SortFunc(eligible, func(a, b *stepLog) int {
 		return cmp.Or(
 			cmp.Compare(a.rank, b.rank),
-			falseFirst(a.EarlierTimelineID != "", b.EarlierTimelineID != ""),
-			falseFirst(a.tasks > 0, b.tasks > 0),
+			providers.TrueFirst(a.EarlierTimelineID == "", b.EarlierTimelineID == ""),
+			providers.TrueFirst(a.tasks == 0, b.tasks == 0),
 			cmp.Compare(b.LineCount, a.LineCount),
 			cmp.Compare(a.LogID, b.LogID),
 		)
 	})
 	return eligible
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	default:
-		return 1
-	}
 }

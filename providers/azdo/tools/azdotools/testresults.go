@@ -19,9 +19,6 @@ type TestResultsInput struct {
 	Outcomes string `json:"outcomes" doc:"Comma list of Failed (default), Passed, Aborted, Error, Timeout, NotExecuted..."`
 }
 
-// TestResultsOutput is the result of azdo_test_results.
-type TestResultsOutput = List[TestResultRow]
-
 // TestResultRow is one test.
 type TestResultRow struct {
 	ID                int64      `json:"id"`
@@ -49,7 +46,7 @@ type SubResultRow struct {
 }
 
 // TestResults handles azdo_test_results.
-func TestResults(ctx context.Context, env *tools.Env, in TestResultsInput) (TestResultsOutput, error) {
+func TestResults(ctx context.Context, env *tools.Env, in TestResultsInput) (List[TestResultRow], error) {
 	list, err := firstRows(ctx, env, in, in.Top, TestResultRows)
 	if err != nil {
 		return list, err

@@ -14,9 +14,6 @@ type TestRunsInput struct {
 	Top int `json:"top" default:"50" min:"1" doc:"Most rows"`
 }
 
-// TestRunsOutput is the result of azdo_test_runs.
-type TestRunsOutput = List[TestRunRow]
-
 // TestRunRow is one test run.
 type TestRunRow struct {
 	ID                 int64                    `json:"id"`
@@ -34,7 +31,7 @@ type TestRunRow struct {
 }
 
 // TestRuns handles azdo_test_runs.
-func TestRuns(ctx context.Context, env *tools.Env, in TestRunsInput) (TestRunsOutput, error) {
+func TestRuns(ctx context.Context, env *tools.Env, in TestRunsInput) (List[TestRunRow], error) {
 	return firstRows(ctx, env, in, in.Top, TestRunRows)
 }
 

@@ -170,10 +170,10 @@ func TestRecordedResponses(t *testing.T) {
 	}
 }
 
-type fixedAuth tools.AuthStatus
+type fixedAuth providers.AuthStatus
 
-func (a fixedAuth) Status(context.Context, string) (tools.AuthStatus, error) {
-	return tools.AuthStatus(a), nil
+func (a fixedAuth) Status(context.Context, string) (providers.AuthStatus, error) {
+	return providers.AuthStatus(a), nil
 }
 
 func TestAuthStatus(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -86,18 +86,6 @@ func (in Input) query(site azdo.Site) (azdo.Query, error) {
 	return q.Normalize()
 }
 
-// flagName returns a parameter's name on the command line.
-func flagName(param string) string {
-	var name strings.Builder
-	for _, c := range param {
-		if unicode.IsUpper(c) {
-			name.WriteByte('-')
-		}
-		name.WriteRune(unicode.ToLower(c))
-	}
-	return name.String()
-}
-
 // argv returns the command that asks the same, without the flag that chooses its output.
 func (in Input) argv() []string {
 	argv, args := []string{"azdo", "builds"}, tools.ActionFor(toolName, in).Arguments
@@ -107,17 +95,17 @@ func (in Input) argv() []string {
 		if !given {
 			continue
 		}
-		argv = append(argv, "--"+flagName(param.Name))
-		text := string(raw)
+		argv = append(argv, "--"+text.Kebab(param.Name))
+		value := string(raw)
 		switch {
 		case param.Type == tools.TypeBoolean:
 			continue
 		case param.Type == tools.TypeString:
-			_ = json.Unmarshal(raw, &text) // It was encoded from a string.
+			_ = json.Unmarshal(raw, &value) // It was encoded from a string.
 		case param.Type == tools.TypeArray && !slices.ContainsFunc(in.Tags, breaksCommaList):
-			text = strings.Join(in.Tags, ",")
+			value = strings.Join(in.Tags, ",")
 		}
-		argv = append(argv, text)
+		argv = append(argv, value)
 	}
 	return argv
 }

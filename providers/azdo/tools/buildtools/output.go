@@ -2,7 +2,6 @@ package buildtools
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -114,11 +113,7 @@ func (p Page) Deliver(ctx context.Context, env *tools.Env) (Delivered, error) {
 		Next *tools.Action `json:"next"`
 	}{projected(p, Row.compact), p.Envelope, p.nextAction()}
 	receipt, err := env.Delivery.Publish(ctx, delivery.Payload{
-		Write: func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(file)
-		},
+		Write:     func(w io.Writer) error { return tools.Encode(w, file, "") },
 		MediaType: "application/json", Complete: p.Complete,
 		SourceFingerprint: p.ViewID, BackingKey: p.CacheKey, CapturedAt: p.CapturedAt.Time,
 	})

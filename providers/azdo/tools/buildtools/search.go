@@ -108,7 +108,7 @@ func (s *search) fromList(ctx context.Context) (f found, err error) {
 	asked := s.repeatable(f.capturedAt, f.Definitions)
 	f.key = asked.BuildList().Key()
 	for builds, err := range azdo.ScanBuildPages(ctx, s.env.Source, asked, &f.ScanStats) {
-		if f.limited = errors.Is(err, azdo.ErrScanLimit); err != nil && !f.limited {
+		if f.limited = errors.Is(err, providers.ErrScanLimit); err != nil && !f.limited {
 			return f, err
 		}
 		f.capturedAt = s.asOf(f.FetchedAt)

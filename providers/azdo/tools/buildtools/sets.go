@@ -3,7 +3,6 @@ package buildtools
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -124,16 +123,13 @@ func (s *search) miss(sets []azdo.HeldSet, cutShort bool, advice string) *provid
 func (s *search) recovery(large bool) *providers.Recovery {
 	query := s.query.Encode()
 	// The clock is the snapshot's, so the folder is neither this snapshot nor that of an earlier recovery.
-	name := sha256.Sum256(fmt.Append(query, s.env.Clock().UnixMilli()))
-	folder := fmt.Sprintf("snapshot-builds-%x", name[:4])
-	argv := []string{"collect", "azdo-builds", "--query-json", string(query), "--export", folder}
+	argv := []string{"collect", "azdo-builds", "--query-json", string(query)}
+	recovery := providers.Recollection(argv, "builds", fmt.Append(query, s.env.Clock().UnixMilli()))
+	folder, again := recovery.Argv[len(recovery.Argv)-1], s.in
 	if large {
-		argv = append(argv, "--allow-large")
+		recovery.SetArgv(append(recovery.Argv, "--allow-large"))
 	}
-	again := s.in
-	again.ViewID = ""
-	recovery := providers.NewRecovery("live_recollection", argv)
-	recovery.Query, recovery.UnsetEnvironment = query, []string{settings.SnapshotVariable}
+	recovery.Query, again.ViewID = query, ""
 	recovery.Replay = &providers.Replay{
 		Environment: map[string]string{settings.SnapshotVariable: folder}, Argv: append(again.argv(), "--json"),
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
@@ -95,8 +94,6 @@ func (j *job) recovery() *Recovery {
 	return recovery
 }
 
-var wordStart = text.LazyRegexp(`[A-Z]`)
-
 // argvOf spells a call of either download as its command.
 func argvOf(action *tools.Action) []string {
 	command, positional := "download-artifacts", "buildIdOrUrl"
@@ -105,7 +102,7 @@ func argvOf(action *tools.Action) []string {
 	}
 	argv := []string{"azdo", command, plain(action.Arguments[positional])}
 	for _, name := range slices.Sorted(maps.Keys(action.Arguments)) {
-		flag := "--" + strings.ToLower(wordStart().ReplaceAllString(name, "-$0"))
+		flag := "--" + text.Kebab(name)
 		switch value := action.Arguments[name]; {
 		case name == positional:
 		case string(value) == "true":

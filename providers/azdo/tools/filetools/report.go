@@ -112,7 +112,6 @@ func (o DownloadOutput) ExitCode(saved bool) int {
 // AddRecoveryFlags appends flags that only the command line knows, such as --output-dir, to the recovery's command.
 func (o DownloadOutput) AddRecoveryFlags(flags ...string) {
 	if r := o.Recovery; r != nil {
-		r.Argv = append(r.Argv, flags...)
-		r.Command = providers.NewRecovery(r.Kind, r.Argv).Command
+		r.SetArgv(append(r.Argv, flags...))
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
-	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/download"
 )
@@ -31,8 +30,7 @@ func (j *job) portable(recovery *Recovery) *Recovery {
 		return recovery
 	}
 	recovery.Arguments.Set("buildIdOrUrl", azdo.SiteIn(j.env.Providers).WebURL(build))
-	recovery.Argv = argvOf(&recovery.Action)
-	recovery.Command = providers.NewRecovery(recovery.Kind, recovery.Argv).Command
+	recovery.SetArgv(argvOf(&recovery.Action))
 	return recovery
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
@@ -57,8 +58,8 @@ func BuildAnalysis(ctx context.Context, env *tools.Env, in BuildAnalysisInput) (
 		return BuildAnalysisOutput{}, err
 	}
 	timeline, _, err := reader.Timeline(ctx, "")
-	failure, err := survivable(err)
-	if err != nil {
+	failure := providers.AsError(err)
+	if providers.Optional(err) != nil {
 		return BuildAnalysisOutput{}, err
 	}
 

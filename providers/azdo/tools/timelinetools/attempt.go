@@ -67,11 +67,10 @@ func (a attempt) emptyNote(ctx context.Context) (string, error) {
 	}
 	build, err := a.build.Build(ctx)
 	note := whyEmpty(build)
-	failure, err := survivable(err)
-	if failure != nil {
+	if failure := providers.AsError(err); failure != nil {
 		note = fmt.Sprintf("The timeline is empty, and the build, which may say why, could not be read (%s).", failure.Kind)
 	}
-	return note, err
+	return note, providers.Optional(err)
 }
 
 func whyEmpty(build azdo.Build) string {

@@ -2,7 +2,6 @@ package timelinetools
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"sort"
@@ -45,7 +44,7 @@ func (v *view) inline(rows []Row, previews previewSize) TimelineOutput {
 		return out
 	}
 	if out.EarlierAttempts = abridge(out.EarlierAttempts); len(out.EarlierAttempts) < out.EarlierAttemptTotal {
-		out.Note = joinNotes(out.Note, "projection=summary lists every earlier attempt.")
+		out.Note = text.Join(" ", out.Note, "projection=summary lists every earlier attempt.")
 	}
 	return out
 }
@@ -54,11 +53,7 @@ func (v *view) inline(rows []Row, previews previewSize) TimelineOutput {
 func (v *view) deliver(ctx context.Context, env *tools.Env) (TimelineOutput, error) {
 	page := v.requestedPage()
 	receipt, err := env.Delivery.Publish(ctx, delivery.Payload{
-		Write: func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(page)
-		},
+		Write:     func(w io.Writer) error { return tools.Encode(w, page, "") },
 		MediaType: "application/json", Complete: page.Complete,
 		SourceFingerprint: page.ViewID, BackingKey: v.timeline.entry.Key, CapturedAt: env.Clock(),
 	})
@@ -73,7 +68,7 @@ func (v *view) deliver(ctx context.Context, env *tools.Env) (TimelineOutput, err
 		EvidenceID string `json:"evidenceId"`
 	}{receipt.EvidenceID})
 	inFile := fmt.Sprintf("The answer, with %d rows, is in the evidence file; call continuation%s.", page.Returned, receipt.OrPath("read delivery.localPath"))
-	out.Note, out.EarlierAttempts = joinNotes(inFile, page.Note), abridge(page.EarlierAttempts)
+	out.Note, out.EarlierAttempts = text.Join(" ", inFile, page.Note), abridge(page.EarlierAttempts)
 	if !v.budget.Fits(out) {
 		out.Note, out.EarlierAttempts, out.IssueNext = inFile, nil, nil
 		out.Counts.Complete, out.Counts.ByTypeResult = false, []Count{}

@@ -18,15 +18,6 @@ type Gap struct {
 	Error *providers.Error `json:"error,omitempty"`
 }
 
-// survivable splits an error in two. An answer can go on without evidence that a provider or snapshot lacks, but
-// not after a local failure such as a cancelled call.
-func survivable(err error) (*providers.Error, error) {
-	if failure := providers.AsError(err); failure != nil {
-		return failure, nil
-	}
-	return nil, err
-}
-
 func unreadGap(code, what string, failure *providers.Error) Gap {
 	return Gap{Code: code, Message: fmt.Sprintf("The %s could not be read (%s).", what, failure.Kind), Error: failure}
 }

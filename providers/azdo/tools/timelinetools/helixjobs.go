@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -63,13 +64,11 @@ func HelixJobs(ctx context.Context, env *tools.Env, in HelixJobsInput) (HelixJob
 	}
 	out := HelixJobsOutput{BuildID: in.BuildIDOrURL}
 	listed, source, listErr := listJobs(ctx, reader)
-	if out.PrimaryAcquisitionError, err = survivable(listErr); err != nil {
-		return HelixJobsOutput{}, err
-	}
 	timeline, _, timelineErr := reader.Timeline(ctx, "")
-	if out.TimelineAcquisitionError, err = survivable(timelineErr); err != nil {
+	if err := cmp.Or(providers.Optional(listErr), providers.Optional(timelineErr)); err != nil {
 		return HelixJobsOutput{}, err
 	}
+	out.PrimaryAcquisitionError, out.TimelineAcquisitionError = providers.AsError(listErr), providers.AsError(timelineErr)
 	if len(listed) == 0 && timelineErr != nil {
 		return HelixJobsOutput{}, cmp.Or(listErr, timelineErr)
 	}
@@ -119,6 +118,7 @@ func (o *HelixJobsOutput) conclude(omittedIssues int) {
 		o.Note = "Helix's list gives no outcomes, so a job without FailedWorkItems may still have failed; helix_status tells."
 	}
 	if omittedIssues > 0 {
-		o.Note = joinNotes(o.Note, fmt.Sprintf("The timeline leaves out %d issues of Helix tasks; their logs may name more failures.", omittedIssues))
+		o.Note = text.Join(" ", o.Note,
+			fmt.Sprintf("The timeline leaves out %d issues of Helix tasks; their logs may name more failures.", omittedIssues))
 	}
 }

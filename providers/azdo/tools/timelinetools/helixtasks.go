@@ -46,7 +46,7 @@ var jobLink = text.LazyRegexp(`(?i)jobs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]
 func readHelixTasks(tree *graph) helixTasks {
 	var tasks helixTasks
 	for i, record := range tree.records {
-		named := containsFold(record.Name, "helix")
+		named := text.ContainsFold(record.Name, "helix")
 		if !record.Is("Task") || !named && len(record.Issues) == 0 {
 			continue
 		}

@@ -105,8 +105,8 @@ func EvidencePlan(ctx context.Context, env *tools.Env, in EvidencePlanInput) (Ev
 func readPlanEvidence(ctx context.Context, reader azdo.Reader) (evidence planEvidence, err error) {
 	var buildErr error
 	evidence.build, buildErr = reader.Build(ctx)
-	if evidence.buildFailure, err = survivable(buildErr); err != nil {
-		return evidence, err
+	if evidence.buildFailure = providers.AsError(buildErr); providers.Optional(buildErr) != nil {
+		return evidence, buildErr
 	}
 	if evidence.timeline, _, err = reader.Timeline(ctx, ""); err == nil && len(evidence.timeline.Records) == 0 {
 		err = reader.TimelineRef("").Errorf(providers.NotFound, "build %d has no evidence to plan. %s", reader.ID, whyEmpty(evidence.build))
@@ -115,8 +115,8 @@ func readPlanEvidence(ctx context.Context, reader azdo.Reader) (evidence planEvi
 		return evidence, cmp.Or(buildErr, err)
 	}
 	evidence.artifacts, err = reader.Artifacts(ctx)
-	evidence.artifactsFailure, err = survivable(err)
-	return evidence, err
+	evidence.artifactsFailure = providers.AsError(err)
+	return evidence, providers.Optional(err)
 }
 
 func (e planEvidence) unfinished() bool {
@@ -197,7 +197,7 @@ func (o *EvidencePlanOutput) addFailures(failures []azdo.PlanFailure, in Evidenc
 func (o *EvidencePlanOutput) addCut(code string, shown, total int, what string) {
 	message := fmt.Sprintf("%d of %d %s", shown, total, what)
 	o.addGap(Gap{Code: code, Message: message, Count: shown, Total: total})
-	o.Truncated, o.Note = true, joinNotes(o.Note, message)
+	o.Truncated, o.Note = true, text.Join(" ", o.Note, message)
 }
 
 func (o *EvidencePlanOutput) conclude(warnings []string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
@@ -61,7 +62,7 @@ func SearchTimeline(ctx context.Context, env *tools.Env, in SearchTimelineInput)
 		issues := matchingIssues(record, in.Pattern)
 		switch {
 		case in.RecordType != "" && !record.Is(in.RecordType):
-		case len(issues) == 0 && !containsFold(record.Name, in.Pattern):
+		case len(issues) == 0 && !text.ContainsFold(record.Name, in.Pattern):
 		case preset.Matches(record):
 			out.Matches = append(out.Matches, newMatch(record, issues, tree.parentName(i)))
 		default:
@@ -81,7 +82,7 @@ func SearchTimeline(ctx context.Context, env *tools.Env, in SearchTimelineInput)
 func matchingIssues(record azdo.Record, pattern string) []string {
 	matched := []string{}
 	for _, issue := range record.Issues {
-		if shown := clip(issue.Message, maxMessageRunes); containsFold(issue.Message, pattern) || containsFold(shown, pattern) {
+		if shown := clip(issue.Message, maxMessageRunes); text.ContainsFold(issue.Message, pattern) || text.ContainsFold(shown, pattern) {
 			matched = append(matched, shown)
 		}
 	}

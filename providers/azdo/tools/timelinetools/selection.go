@@ -72,7 +72,7 @@ func matchName(pattern, name string) bool {
 	if strings.ContainsAny(pattern, "*?") {
 		return providers.MatchGlob(strings.ToLower(pattern), strings.ToLower(name))
 	}
-	return containsFold(name, pattern)
+	return text.ContainsFold(name, pattern)
 }
 
 // checkID keeps a name given in place of an id from passing as an empty answer.
@@ -103,7 +103,7 @@ func (s *selection) expand(mode string) {
 	for _, i := range s.matches {
 		s.kinds[i] = kindMatch
 	}
-	if containsFold(mode, "ancestors") {
+	if text.ContainsFold(mode, "ancestors") {
 		for _, i := range s.matches {
 			// A marked record's ancestors are marked by its own climb.
 			for at := s.parent[i]; at != noRecord && s.kinds[at] == ""; at = s.parent[at] {
@@ -111,7 +111,7 @@ func (s *selection) expand(mode string) {
 			}
 		}
 	}
-	if deep := containsFold(mode, "descendants"); deep || containsFold(mode, "children") {
+	if deep := text.ContainsFold(mode, "descendants"); deep || text.ContainsFold(mode, "children") {
 		s.expandDown(deep)
 	}
 }

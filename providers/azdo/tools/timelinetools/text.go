@@ -34,16 +34,3 @@ func normalize(message string) string {
 	}
 	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
 }
-
-func containsFold(text, part string) bool {
-	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
-}
-
-// joinNotes joins the sentences that are not empty.
-func joinNotes(notes ...string) string {
-	var joined string
-	for _, note := range notes {
-		joined = strings.TrimSpace(joined + " " + note)
-	}
-	return joined
-}

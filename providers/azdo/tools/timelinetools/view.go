@@ -81,7 +81,7 @@ func (v *view) describe(emptyNote string) {
 	case emptyNote != "":
 	case v.in.RecordID != "" && v.find(v.in.RecordID) == noRecord:
 		v.envelope.Note = "No record of this timeline has that recordId."
-	case v.phaseSuppressed > 0 && (len(v.rows) == 0 || v.in.Type == "Stage" && containsFold(v.in.Expand, "children")):
+	case v.phaseSuppressed > 0 && (len(v.rows) == 0 || v.in.Type == "Stage" && text.ContainsFold(v.in.Expand, "children")):
 		v.envelope.Note = "Phases are hidden; includePhase=true shows them."
 	}
 }
@@ -122,7 +122,7 @@ func (v *view) page(rows []Row, previews previewSize) TimelineOutput {
 		next.Offset = end
 		out.Next = &NextPage{Offset: end, Limit: next.Limit, ViewID: next.ViewID}
 		out.Continuation = tools.ActionFor(timelineTool, next)
-		out.Note = joinNotes(out.Note, v.buriedNote(v.rows[end:]))
+		out.Note = text.Join(" ", out.Note, v.buriedNote(v.rows[end:]))
 	}
 	if out.Truncated = v.in.Offset > 0 || end < out.Total; out.Truncated {
 		out.TotalRecords = out.Total
