@@ -27,6 +27,7 @@ import (
 	"github.com/hlx/hlx/internal/server/dashboard"
 	"github.com/hlx/hlx/internal/server/tokens"
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -140,7 +141,7 @@ func (s *Server) chooseTools() error {
 	if publish := publishtools.Tool(); hasToolset(s.tools, publish.Toolset) {
 		s.tools = append(s.tools, publish)
 	}
-	slices.SortFunc(s.tools, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
+	text.Sort(s.tools, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
 	env.Caller.Remote = true
 	s.private, s.repoName = newPrivatePaths(s.Settings, env.Checkout.Path), infra.RepoPath(&env)
 	if s.offersInfra() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -63,7 +64,7 @@ func (t *heldTests) add(ref providers.Ref, entry providers.Entry) {
 
 // results visits each result once, in full where that is held. What cannot be read goes to miss.
 func (t *heldTests) results(ctx context.Context, visit func(TestResult) error, miss func(error) error) error {
-	slices.SortFunc(t.pages, func(a, b providers.Ref) int {
+	text.Sort(t.pages, func(a, b providers.Ref) int {
 		return cmp.Or(cmp.Compare(a.Outcomes, b.Outcomes), cmp.Compare(a.Page, b.Page))
 	})
 	t.pages = slices.Compact(t.pages)

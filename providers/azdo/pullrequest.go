@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -71,6 +72,6 @@ func (s Site) heldMatches(ctx context.Context, in providers.Evidence, q Query, h
 			runs = append(runs, s.describe(reader.BuildRef, build))
 		}
 	}
-	slices.SortFunc(runs, providers.NewestFirst)
+	text.Sort(runs, providers.NewestFirst)
 	return runs, nil
 }

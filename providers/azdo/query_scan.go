@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -47,7 +48,7 @@ func ResolveDefinitions(ctx context.Context, source providers.Source, q Query) (
 }
 
 func distinctDefinitions(definitions []Definition) []Definition {
-	slices.SortStableFunc(definitions, func(a, b Definition) int { return cmp.Compare(a.ID, b.ID) })
+	text.Sort(definitions, func(a, b Definition) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(definitions, func(a, b Definition) bool { return a.ID == b.ID })
 }
 
@@ -139,7 +140,7 @@ func (s *buildScan) nextPage(ctx context.Context) ([]Build, error) {
 
 // examine returns the new matches of a page, and with ErrScanLimit those that came before the limit.
 func (s *buildScan) examine(builds []Build) (matches []Build, err error) {
-	slices.SortFunc(builds, s.query.Compare)
+	text.Sort(builds, s.query.Compare)
 	for _, build := range builds {
 		if s.seen[build.ID] {
 			continue

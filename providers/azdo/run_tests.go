@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -64,7 +65,7 @@ func (r *runReader) eachOther(ctx context.Context, run TestRun, visit func(provi
 // testRuns lists the build's test runs by id, each once.
 func (r *runReader) testRuns(ctx context.Context, gaps *providers.Gaps) ([]TestRun, error) {
 	runs, err := providers.All(r.reader.TestRuns(ctx))
-	slices.SortFunc(runs, func(a, b TestRun) int { return cmp.Compare(a.ID, b.ID) })
+	text.Sort(runs, func(a, b TestRun) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(runs, func(a, b TestRun) bool { return a.ID == b.ID }), gaps.Absorb(err)
 }
 

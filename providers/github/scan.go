@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -157,7 +158,7 @@ func (s *runScan) read(ctx context.Context, w window) error {
 			return err
 		}
 		s.stats.Pages++
-		slices.SortFunc(page.Runs, NewestFirst)
+		text.Sort(page.Runs, NewestFirst)
 		count.expect(page.TotalCount)
 		if err := s.examine(page.Runs, count); err != nil {
 			return err

@@ -117,7 +117,7 @@ func (c *converter) listHoldings(ctx context.Context, m *manifest.Manifest) map[
 			ended[key] = build.FinishTime.Time
 		}
 	}
-	slices.SortStableFunc(m.Holdings.Builds, func(a, b manifest.HeldBuild) int { return cmp.Compare(b.BuildID, a.BuildID) })
+	text.Sort(m.Holdings.Builds, func(a, b manifest.HeldBuild) int { return cmp.Compare(b.BuildID, a.BuildID) })
 	return ended
 }
 

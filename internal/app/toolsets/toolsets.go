@@ -35,7 +35,7 @@ type Set []tools.Tool
 var registry = sync.OnceValue(func() Set {
 	all := slices.Concat(azdotools.All(), buildtools.All(), timelinetools.All(), helixtools.All(), filetools.All(), snapshottools.All(),
 		citools.All(), githubtools.All(), triagetools.All(), searchtools.All(), infra.All(extractLines), runtimetools.All())
-	slices.SortFunc(all, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
+	text.Sort(all, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
 	return all
 })
 

@@ -182,7 +182,7 @@ func (l *loader) run(unit *Unit) (outcome, error) {
 	output, err := evidence.Run(l.ctx, l.checkout.Source, unit.ref())
 	failure, err := evidence.FailureOf(err)
 	if failure != nil {
-		return outcome{unavailable: failure.Message}, nil
+		return outcome{unavailable: failure.Message}, nil //nolint:nilerr // it becomes a problem of the graph
 	}
 	return outcomeOf(output), err
 }

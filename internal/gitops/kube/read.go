@@ -98,7 +98,7 @@ func (r *reader) read(file evidence.File, raw bool) (content, error) {
 	case err != nil:
 		return content{}, err
 	case failure != nil:
-		return content{unread: failure.Message}, nil
+		return content{unread: failure.Message}, nil //nolint:nilerr // it becomes a problem of the graph
 	case raw:
 		return content{text: string(text)}, nil
 	case extension(file.Path) == ".json" && !bytes.Contains(text, []byte(`"apiVersion"`)) && !bytes.Contains(text, []byte(`"op"`)):

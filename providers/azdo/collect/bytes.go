@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/download"
@@ -30,7 +31,7 @@ func (w *walker) wantsArtifactBytes() bool {
 }
 
 func (w *walker) downloadHelixFiles(ctx context.Context) {
-	slices.SortFunc(w.failedItems, func(a, b providers.Resource) int {
+	text.Sort(w.failedItems, func(a, b providers.Resource) int {
 		return cmp.Or(cmp.Compare(a.JobID, b.JobID), cmp.Compare(a.WorkItem, b.WorkItem))
 	})
 	for _, item := range w.failedItems {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hlx/hlx/internal/ci/testreport"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers/folder"
@@ -90,7 +91,7 @@ func namesIn(from files) (all []folder.File, _ error) {
 		note(&file, err)
 		all = append(all, file)
 	}
-	slices.SortFunc(all, func(a, b folder.File) int { return strings.Compare(a.Path, b.Path) })
+	text.Sort(all, func(a, b folder.File) int { return strings.Compare(a.Path, b.Path) })
 	return all, nil
 }
 

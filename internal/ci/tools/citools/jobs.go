@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -81,7 +82,7 @@ func (r *reading) listJobs(ctx context.Context, only string) (listed []placed, _
 	if err == nil {
 		jobs, err = r.withCauses(ctx, jobs)
 	}
-	slices.SortStableFunc(jobs, func(a, b placed) int { return cmp.Compare(a.rank(), b.rank()) })
+	text.Sort(jobs, func(a, b placed) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, job := range jobs {
 		listed = append(listed, job)
 		listed = append(listed, slices.DeleteFunc(job.steps(), func(step placed) bool { return !step.standsOut() })...)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 )
@@ -135,7 +136,7 @@ func (l *lister) among(ctx context.Context, keys []providers.Key) (listing provi
 			return listing, err
 		}
 	}
-	slices.SortFunc(listing.Runs, providers.NewestFirst)
+	text.Sort(listing.Runs, providers.NewestFirst)
 	l.note = fmt.Sprintf("Runs held: %d, of which these filters match %d.", len(keys), len(listing.Runs))
 	if slices.ContainsFunc(keys, l.env.Providers.Lists) {
 		l.gaps.Addf(gapOnlyHeld, "the snapshot has no whole list of such runs, so there may be others, newer ones too")

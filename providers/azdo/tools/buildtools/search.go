@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
@@ -122,7 +123,7 @@ func (s *search) fromList(ctx context.Context) (f found, err error) {
 		}
 		tools.Progress(ctx, int64(f.Scanned), 0, fmt.Sprintf("%d builds examined, %d found", f.Scanned, len(f.Builds)))
 	}
-	slices.SortFunc(f.Builds, s.query.Compare)
+	text.Sort(f.Builds, s.query.Compare)
 	if !f.Exhausted && !f.limited {
 		f.Builds = f.Builds[:s.settled(f.Builds)]
 	}
