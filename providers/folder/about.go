@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -44,13 +45,26 @@ var aboutFields = []struct{ name, usage string }{
 func ParseAbout(data []byte) (about About, _ error) {
 	var fields map[string]*string
 	if err := json.Unmarshal(data, &fields); err != nil {
-		return about, fmt.Errorf(`it must be a JSON object of texts, such as {"branch": "main"}: %w`, err)
+		return about, unreadableAbout(data, err)
 	}
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		errs = append(errs, about.Set(name, *cmp.Or(fields[name], new(""))))
 	}
 	return about, errors.Join(errs...)
+}
+
+// unreadableAbout words the decoder's error for whoever wrote the file.
+func unreadableAbout(data []byte, err error) error {
+	const form = `it must be a JSON object of texts, such as {"branch": "main"}`
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("it is empty; delete it, or else " + form)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
+		return fmt.Errorf("line %d is not JSON (%w); use straight double quotes, no comments, and no comma after the last entry", line, err)
+	}
+	return fmt.Errorf("%s: %w", form, err)
 }
 
 // Set checks and sets one field. Its name may be in any case, with or without "-" and "_".

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 )
 
@@ -22,4 +23,19 @@ func FuzzParseAbout(f *testing.F) {
 			t.Errorf("%s is read as %+v (%v), want %+v", written, again, err, about)
 		}
 	})
+}
+
+func TestParseAboutSaysWhatToMend(t *testing.T) {
+	for data, want := range map[string]string{
+		" \n":                                    "it is empty",
+		"{\n\"branch\": \"main\",\n}":            "line 3 is not JSON",
+		"{\n// nightly\n\"branch\": \"main\"\n}": "line 2 is not JSON",
+		"```json\n{}\n```":                       "line 1 is not JSON",
+		`["main"]`:                               "a JSON object of texts",
+		`{"brnach": "main"}`:                     "the keys are pipeline, branch",
+	} {
+		if _, err := ParseAbout([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %q", data, err, want)
+		}
+	}
 }
