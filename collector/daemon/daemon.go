@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/manifest"
@@ -134,3 +135,18 @@ func Once(ctx context.Context, options Options, jobs []Job) int {
 	}
 	return slices.Max(append(codes, manifest.ExitComplete))
 }
+
+// Clock is the daemon's time.
+type Clock interface {
+	// Now is the time of day, which can be set forward or back.
+	Now() time.Time
+	// After counts only the time for which the machine is awake.
+	After(time.Duration) <-chan time.Time
+}
+
+type systemClock struct{}
+
+// Now drops the monotonic reading, with which comparisons would miss a jump of the clock.
+func (systemClock) Now() time.Time { return time.Now().Round(0).UTC() }
+
+func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }

@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/config/queryfile"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/yamlfile"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -199,4 +200,18 @@ func looseValue(node *yaml.Node) any {
 		return list
 	}
 	return node
+}
+
+var flagName = text.LazyRegexp(`\B--[a-z]+(-[a-z]+)*`)
+
+// keysForFlags rewords a message about --log-scope as one about logScope.
+func keysForFlags(message string) string {
+	return flagName().ReplaceAllStringFunc(message, func(flag string) string { return collector.OptionKey(flag[2:]) })
+}
+
+func withKeysForFlags(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(keysForFlags(err.Error()))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/gitops/evidence"
+	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -111,4 +112,24 @@ func (s source) missOf(ctx context.Context, ref providers.Ref) providers.Miss {
 
 func (s source) exporting(argv []string, name string, miss providers.Ref) *providers.Recovery {
 	return providers.Recollection(argv, name, []byte(s.snapshot.Header().Snapshot.ID+string(miss.Key())))
+}
+
+func checkoutOf(snap *snapshot.Snapshot) tools.Checkout {
+	held := snap.Header().Holdings.Checkout
+	if held == nil {
+		return tools.Checkout{}
+	}
+	return tools.Checkout{Path: held.Path, Selector: held.Selector, Yields: func(prefix providers.Key) bool {
+		return providers.HasAny(context.Background(), snap, prefix)
+	}}
+}
+
+// checkoutRecovery collects everything again, since a checkout and a cluster that have moved on cannot be added to.
+func (s source) checkoutRecovery(ref providers.Ref) *providers.Recovery {
+	header := s.snapshot.Header()
+	argv := []string{"collect", "gitops", "."}
+	if header.Holdings.Checkout != nil {
+		argv = header.Command.Without("export")
+	}
+	return s.exporting(append(argv, "--include-key", string(ref.Key())), "gitops", ref)
 }

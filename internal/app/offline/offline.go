@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/snapshot"
@@ -55,4 +58,21 @@ func (noCredentials) Status(context.Context, string) (providers.AuthStatus, erro
 		Path: "anonymous", Source: "anonymous",
 		Warnings: []string{"A snapshot is being replayed, so no credential is read and none is needed."},
 	}, nil
+}
+
+// publishedIdentity ties explanations to one snapshot, or to all versions in one daemon's folder that were collected
+// with the same credentials. Another snapshot may be shown to other people.
+func publishedIdentity(header manifest.Header, dir string) func(context.Context, string) (string, error) {
+	return func(context.Context, string) (string, error) {
+		scope := header.Overview().ID
+		parent, err := filepath.Abs(filepath.Dir(dir))
+		if _, absent := os.Stat(filepath.Join(parent, snapshot.LatestName)); absent == nil {
+			scope = parent
+		}
+		identity := fmt.Sprintf("snapshot %q", scope)
+		for _, partition := range header.Auth.Partitions() {
+			identity += fmt.Sprintf(" %q", partition)
+		}
+		return identity, err
+	}
 }
