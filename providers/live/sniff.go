@@ -15,6 +15,7 @@ import (
 const sniffBytes = 512
 
 var (
+	// ByteOrderMark is that of UTF-8, which some services put before their JSON.
 	ByteOrderMark = []byte("\ufeff")
 	htmlStart     = text.LazyRegexp(`(?is)^(<\?xml.*?\?>\s*|<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
 )

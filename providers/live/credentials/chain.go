@@ -16,9 +16,10 @@ const (
 	anonymous = "anonymous"
 	// RememberNone is how long "no credential" stands, so that a long-lived server notices a later sign-in.
 	RememberNone = time.Minute
-	// CLITimeout bounds a program that is asked for its sign-in, and CLIReuse how long its answer stands.
+	// CLITimeout bounds a program that is asked for its sign-in.
 	CLITimeout = 30 * time.Second
-	CLIReuse   = 45 * time.Minute
+	// CLIReuse is how long its answer stands.
+	CLIReuse = 45 * time.Minute
 )
 
 // Finding is the outcome of one search.
