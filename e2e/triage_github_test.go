@@ -56,7 +56,7 @@ func TestTriageRunOfflineDownToTheRealError(t *testing.T) {
 	w.sim.Close()
 	offline := hlxtest.Replaying(t, w.machine.Path("snap"))
 	answer := offline.Run("triage", w.run.URL(), "--json").Exits(0).JSON().Has(hlxtest.Want{
-		"findings.*.category": []string{"test", "timeout", "infrastructure", "infrastructure"}, "findings.*.places": []int{2, 2, 2, 1},
+		"findings.*.category": []string{"test", "timeout", "infrastructure", "configuration"}, "findings.*.places": []int{2, 2, 2, 1},
 		"findings.0.source": "log", "findings.2.message": hlxtest.Containing("OSError: We couldn't connect to 'https://huggingface.co'"),
 		"findings.3.passedOnRetry": 1, "complete": false, "gaps.*.kind": []string{"not_found"}, "gaps.0.message": hlxtest.Containing("expired"),
 	})

@@ -62,6 +62,10 @@ func TestTriageRecordedBuilds(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
+				want := want
+				if id == 799195 && realText { // That log has a failed test, and the outage behind it.
+					want = hlxtest.Want{"findings.*.category": []string{"test", "infrastructure", "test", "unknown"}, "findings.3.places": 3}
+				}
 				if answer := triageBoth(t, build).Has(want); id == 799195 {
 					toolsSays(t, answer.Text("findings.*.where"), "Microsoft.Extensions.Configuration.Ini.Tests", "format.py")
 				}
@@ -275,4 +279,30 @@ func TestTriageExtractTool(t *testing.T) {
 	disabled := machine.With("HLX_DISABLE_FILE_SEARCH=true").Connect(nil)
 	disabled.Refuses(tool, hlxtest.Args{"text": "x"}, "HLX_DISABLE_FILE_SEARCH")
 	disabled.Refuses(triageTool, hlxtest.Args{"run": build.ID}, "HLX_DISABLE_FILE_SEARCH")
+}
+
+func TestTriageKeepsTheOutageBehindAMissingPackage(t *testing.T) {
+	t.Parallel()
+	const origin = "src/Shop.csproj(0,0): error NU1301: "
+	lines := []string{
+		origin + "Unable to load the service index for source https://feed.example.test/v3/index.json.",
+		origin + "  Response status code does not indicate success: 503 (Service Unavailable).",
+	}
+	for listed := range 3 {
+		build := simci.Generate(simci.Spec{})
+		task := build.Task(simci.CompileJob, simci.BuildStep)
+		task.Issues, task.LogID = nil, build.AddLog(simci.Text("restoring\n"+strings.Join(lines, "\n")+"\n##[error]Bash exited with code '1'.\n"))
+		for _, line := range lines[:listed] {
+			task.Issues = append(task.Issues, simci.Issue{Type: "error", Message: line})
+		}
+		var found []string
+		for _, finding := range triageBoth(t, build).Each("findings") {
+			if message := finding.Text("message"); strings.Contains(message, "NU1301") || strings.Contains(message, "503") {
+				found = append(found, finding.Text("category")+": "+message)
+			}
+		}
+		if len(found) != 1 || !strings.HasPrefix(found[0], "infrastructure: NU1301: Unable") || !strings.Contains(found[0], "503") {
+			t.Errorf("with %d lines in the timeline: %q", listed, found)
+		}
+	}
 }

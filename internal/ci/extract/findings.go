@@ -2,7 +2,6 @@ package extract
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 )
@@ -17,28 +16,44 @@ const (
 	// Lines of context on each side of a finding.
 	contextBefore = 10
 	contextAfter  = 18
-	// guessFactor puts wording a little behind structure.
-	guessFactor = 0.95
-	// verdictDistance is the furthest that a test's verdict counts from the end, since runners go on after a failure.
-	verdictDistance = 40
+
+	lastLineName = "last-line"
+	// lastLineWeight puts what a program said last behind a complaint near its end, and ahead of one long before.
+	lastLineWeight = 0.36
 )
 
 // logFinding is a match with the lines that show it.
 type logFinding struct {
 	logMatch
+	key     findingKey
 	step    *logStep
+	work    work
+	fate    *testFate
 	lines   []logLine // The match in its context.
 	head    int       // The index in lines of the line that matched.
 	repeats []logLine // The first lines of later occurrences that read differently.
+	places  []Place
 	count   int
-	latest  int // The order of the last occurrence.
+	calm    int // How many calm lines the log had at the last occurrence.
 	score   float64
-	owned   bool // Its strings no longer share memory with chunks of the log.
+	// survived says that the program which printed it ended well.
+	survived bool
+	owned    bool // Its strings no longer share memory with chunks of the log.
 }
+
+func (f *logFinding) headLine() *logLine { return &f.lines[f.head] }
+func (f *logFinding) flagged() bool      { return f.headLine().flagged }
+func (f *logFinding) block() []logLine   { return f.lines[f.head-f.before : f.head+f.length+1] }
 
 type findingKey struct {
 	step     *logStep
 	identity string
+}
+
+// testKey leaves out a test's module, namespace or package, which one of a runner's accounts may give and another not.
+func testKey(step *logStep, m logMatch) findingKey {
+	class := withoutModule(m.class, m.test)
+	return findingKey{step, testIdentity(qualifiedTest(class[strings.LastIndexByte(class, '.')+1:], m.test))}
 }
 
 // stepEnding is the last lines of a step.
@@ -53,119 +68,187 @@ type findingPool struct {
 	byKey     map[findingKey]*logFinding
 	endings   []stepEnding
 	anyFailed bool
+	anyTest   bool
 	jobName   logLine
+	// lastStep is the one that is taken to have failed, in a log that marks none so.
+	lastStep *logStep
+	// calm counts the lines so far that told of no failure. It measures how long a program went on after a complaint.
+	calm int
+	// latest is the order of the last line that belongs to a finding.
+	latest int
 	// dropped counts the structured findings that there was no room for.
 	dropped int
+	// The test and the run of tests whose output is being read, and where each began.
+	openTest              string
+	testOpened, runOpened int
 }
 
-func (p *findingPool) add(v logView, m logMatch, step *logStep) {
+func (p *findingPool) add(v logView, m logMatch, step *logStep, doing work) {
 	l := v.line(0)
-	if m.message == "" {
-		m.message = chooseMessage(v.join(1, m.length))
-	}
-	key := findingKey{step, testIdentity(m.class, m.test)}
+	p.latest = max(p.latest, l.order+m.length)
+	var key findingKey
+	var fate *testFate
 	if m.test == "" {
 		m.message = cmp.Or(m.message, l.body)
-		key.identity = failureIdentity(m.file, m.message, l.symptom)
-	} else if f := p.byKey[key]; f != nil && !f.recap && !m.recap {
-		// A summary may shorten the message, so it goes by name alone. Tests of two packages can share a name.
-		if said := canonical(m.message); said != canonical(f.message) {
-			key.identity += "\n" + said
-		}
-	}
-	if f := p.byKey[key]; f != nil && (!f.recap || m.recap) {
-		f.repeat(l, m)
+		key = findingKey{step, failureIdentity(m.described())}
+	} else if key, fate = p.noteTry(step, m); fate == nil {
 		return
-	} else if f != nil { // The full report replaces its announcement.
+	}
+	if m.before > 0 && m.test == "" && !m.guessed {
+		p.forgetGuesses(l.order - m.before)
+	}
+	if f := p.byKey[key]; f != nil {
+		if !f.yieldsTo(m) {
+			f.repeat(l, m, p.calm)
+			return
+		}
+		if hasModule(f.class) && !hasModule(m.class) {
+			m.class = f.class
+		}
 		p.list = slices.DeleteFunc(p.list, func(other *logFinding) bool { return other == f })
 	}
-	first, last := -m.before, m.length
-	for first > -m.before-contextBefore && v.line(first-1).marker == markerNone {
-		first--
+	before := v.back(m.before + contextBefore)
+	after := m.length
+	for after < m.length+contextAfter && v.line(after+1).marker == markerNone {
+		after++
 	}
-	for last < m.length+contextAfter && v.line(last+1).marker == markerNone {
-		last++
+	m.before = min(m.before, before)
+	f := &logFinding{
+		logMatch: m, key: key, step: step, work: doing, fate: fate, count: 1, calm: p.calm,
+		lines: slices.Clone(v.lines[v.at-before : v.at+after+1]), head: before,
 	}
-	f := &logFinding{logMatch: m, step: step, lines: slices.Clone(v.lines[v.at+first : v.at+last+1]), head: -first, count: 1, latest: l.order}
 	p.byKey[key] = f
-	if p.list = append(p.list, f); len(p.list) > maxFindings {
-		p.prune(l.order)
+	p.list = append(p.list, f)
+	if len(p.list) > maxFindings {
+		p.prune()
 	}
 }
 
-func (f *logFinding) repeat(l *logLine, m logMatch) {
+// forgetGuesses drops the latest guesses, back to a line that has turned out to start a parser's match.
+func (p *findingPool) forgetGuesses(from int) {
+	for last := len(p.list) - 1; last >= 0; last-- {
+		f := p.list[last]
+		if !f.guessed || f.headLine().order < from {
+			return
+		}
+		delete(p.byKey, f.key)
+		p.list = p.list[:last]
+	}
+}
+
+// noteTry records a test's failure in its fate, and returns the key of its finding. A retry of a test that is known to
+// have failed for good tells nothing, and has no fate.
+func (p *findingPool) noteTry(step *logStep, m logMatch) (findingKey, *testFate) {
+	p.anyTest = true
+	key, fate := testKey(step, m), &testFate{}
+	if f := p.byKey[key]; f != nil {
+		// A summary may shorten the message, so it goes by name alone. Tests of two packages can share a name.
+		own := testIdentity(qualifiedTest(m.class, m.test))
+		namesake := own != testIdentity(qualifiedTest(f.class, f.test)) && (m.class != "" && f.class != "" || m.parser == goName)
+		if namesake && (!m.recap || hasModule(m.class) && hasModule(f.class)) {
+			key.identity += "\n" + own
+			f = p.byKey[key]
+		}
+		if f != nil {
+			fate = f.fate
+			if said := canonical(m.message); !f.yieldsTo(m) && !m.recap && said != canonical(f.message) {
+				key.identity += "\n" + said
+			}
+		}
+	}
+	if m.retried && fate.failed {
+		return key, nil
+	}
+	fate.failed, fate.final, fate.passed = !m.retried, fate.final || m.final, m.retried || m.passesNext
+	return key, fate
+}
+
+// yieldsTo reports that a match replaces the finding, as a full report does its announcement, a last try an earlier one,
+// and an error the warnings that led up to it.
+func (f *logFinding) yieldsTo(m logMatch) bool {
+	return f.recap && !m.recap || f.retried && !m.retried || f.guessed && !m.aside && m.weight > f.weight*1.5
+}
+
+func (f *logFinding) repeat(l *logLine, m logMatch, calm int) {
 	if !m.recap || f.recap {
 		f.count++
 	}
-	f.latest, f.weight = l.order, max(f.weight, m.weight)
+	if f.class == "" || hasModule(m.class) && !hasModule(f.class) {
+		f.class, f.owned = m.class, false
+	}
+	f.calm, f.weight, f.survived = calm, max(f.weight, m.weight), false
+	if place := (Place{m.file, m.line}); m.test == "" && m.file != "" && place != (Place{f.file, f.line}) {
+		f.places = withPlace(f.places, place)
+	}
 	same := func(other logLine) bool { return other.body == l.body }
 	if len(f.repeats) < maxRepeats && !same(f.lines[f.head]) && !slices.ContainsFunc(f.repeats, same) {
 		f.repeats, f.owned = append(f.repeats, *l), false
 	}
 }
 
+// addLastLine makes a candidate of the last thing that a program said before the verdict in view, where nothing in that
+// sounds like a failure. Before the end of a step it looks past progress too.
+func (p *findingPool) addLastLine(v logView, step *logStep, doing work, pastProgress bool) {
+	for i := -1; v.line(i).marker == markerNone; i-- {
+		l := v.line(i)
+		switch {
+		case l.relay || !strings.ContainsFunc(l.body, isScriptRune) || isEpilogue(l.body) || isFrame(l.body) || saysNothing(l.body):
+		case l.alarm >= minAlarm:
+			p.raiseToLastLine(l)
+			return
+		case l.order <= p.latest && !pastProgress:
+			return
+		case isRoutine(l.body) && (pastProgress || strings.Contains(l.body, "Leaving directory")):
+		case isRoutine(l.body) || isCommand(l.text) && !pastProgress:
+			return
+		default:
+			m := logMatch{parser: lastLineName, category: CategoryUnknown, message: l.body, weight: lastLineWeight, guessed: true}
+			p.add(v.from(i), m, step, doing)
+			return
+		}
+	}
+}
+
+// raiseToLastLine lets a faint complaint count for no less than a line without any would in its place.
+func (p *findingPool) raiseToLastLine(l *logLine) {
+	for _, f := range p.list[max(0, len(p.list)-maxRepeats):] {
+		if f.headLine().order == l.order {
+			f.weight = max(f.weight, lastLineWeight)
+		}
+	}
+}
+
 // addEnding keeps the ends of the first failed steps, and of the latest.
-func (p *findingPool) addEnding(lines []logLine, step *logStep) {
+func (p *findingPool) addEnding(lines []logLine, step *logStep, doing work) {
 	p.anyFailed = true
 	lines = slices.Clone(lines)
 	ownLines(lines)
 	p.endings = append(p.endings[:min(len(p.endings), maxEndings-1)], stepEnding{lines, step})
-}
-
-// rank sorts the findings, the most telling first. Steps that still run count as ending at now.
-func (p *findingPool) rank(now int) {
-	for _, f := range p.list {
-		if f.step.strict && f.aside && f.file != "" {
-			f.aside, f.weight = false, 0.7
-		}
-		f.score = f.weight
-		if f.guessed && f.lines[f.head].flagged {
-			if f.score = guessFactor; f.lines[f.head].symptom == nil && isRelay(f.message) {
-				f.score = relayWeight
-			}
-		} else if f.guessed {
-			// A complaint that the step outlived, or kept making, is seldom what ended it.
-			distance := float64(max(0, cmp.Or(f.step.end, now)-f.latest))
-			if head := &f.lines[f.head]; head.alarm >= 0.7 && strings.Contains(head.body, "FAIL") {
-				distance = min(distance, verdictDistance)
-			}
-			f.score *= guessFactor * (0.45 + 0.35/(1+distance/40) + 0.2/(1+distance/400)) / (1 + math.Log(float64(f.count))/20)
-		}
-		switch {
-		case f.step.failed:
-		case f.step.cleanup:
-			f.score *= 0.1
-		case p.anyFailed && f.step.end > 0:
-			f.score *= 0.25
-		}
+	verdict := len(lines)
+	if verdict > 0 && lines[verdict-1].marker != markerNone {
+		verdict--
 	}
-	slices.SortStableFunc(p.list, byScore)
+	p.addLastLine(logView{lines, verdict}, step, doing, true)
 }
 
-func byScore(a, b *logFinding) int { return cmp.Compare(b.score, a.score) }
-
-func (p *findingPool) prune(now int) {
-	p.rank(now)
+func (p *findingPool) prune() {
+	p.rank()
 	keep := (len(p.list) + 1) / 2
 	for _, f := range p.list[keep:] {
-		if f.lines = nil; !f.guessed && f.weight >= sureWeight {
+		delete(p.byKey, f.key)
+		if f.sure() {
 			p.dropped++
 		}
 	}
 	p.list = slices.Delete(p.list, keep, len(p.list))
-	for key, f := range p.byKey {
-		if f.lines == nil {
-			delete(p.byKey, key)
-		}
-	}
 }
 
 // unpin copies what the findings quote, so that the chunks around it can be freed.
-func (p *findingPool) unpin(now int) {
+func (p *findingPool) unpin() {
 	held := 0
 	for _, f := range p.list {
 		for i := range f.lines {
-			held += len(f.lines[i].text)
+			held += len(f.lines[i].quoted)
 		}
 		if f.owned {
 			continue
@@ -173,23 +256,11 @@ func (p *findingPool) unpin(now int) {
 		f.owned = true
 		ownLines(f.lines)
 		ownLines(f.repeats)
-		for _, text := range []*string{&f.test, &f.class, &f.message, &f.file} {
+		for _, text := range []*string{&f.test, &f.class, &f.message, &f.reason, &f.detail, &f.file, &f.work.command, &f.work.caller, &f.work.name} {
 			*text = strings.Clone(*text)
 		}
 	}
 	if held > maxHeldBytes {
-		p.prune(now)
+		p.prune()
 	}
-}
-
-func ownLines(lines []logLine) {
-	for i := range lines {
-		lines[i] = ownLine(lines[i])
-	}
-}
-
-func ownLine(l logLine) logLine {
-	l.text = strings.Clone(l.text)
-	l.body = l.text[len(l.text)-len(l.body):]
-	return l
 }

@@ -15,35 +15,43 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
-func corpusLogs(b *testing.B) (logs [][]byte) {
-	b.Helper()
-	root := testenv.Shared(b, "corpus/logs")
-	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".gz") {
-			return err
+func corpusPaths(t testing.TB) (paths []string) {
+	t.Helper()
+	err := filepath.WalkDir(testenv.Shared(t, "corpus/logs"), func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".gz") {
+			paths = append(paths, path)
 		}
-		packed, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		in, err := gzip.NewReader(bytes.NewReader(packed))
-		if err != nil {
-			return err
-		}
-		log, err := io.ReadAll(in)
-		logs = append(logs, log)
 		return err
 	})
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
-	return logs
+	return paths
+}
+
+func readCorpusLog(t testing.TB, path string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	log, err := io.ReadAll(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return log
 }
 
 func BenchmarkExtractCorpusLogs(b *testing.B) {
-	logs, size := corpusLogs(b), 0
-	for _, log := range logs {
-		size += len(log)
+	var logs [][]byte
+	size := 0
+	for _, path := range corpusPaths(b) {
+		log := readCorpusLog(b, path)
+		logs, size = append(logs, log), size+len(log)
 	}
 	b.SetBytes(int64(size))
 	for b.Loop() {

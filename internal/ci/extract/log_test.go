@@ -29,16 +29,17 @@ func scanText(t testing.TB, log string) Result {
 	return result
 }
 
+// sampleLogs returns the logs under testdata/cases, by folder and name.
 func sampleLogs(t testing.TB) map[string]string {
 	t.Helper()
-	paths, _ := filepath.Glob("testdata/logs/*.log")
+	paths, _ := filepath.Glob("testdata/cases/*/*.log")
 	logs := map[string]string{}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		logs[filepath.Base(path)] = string(data)
+		logs[filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path)] = string(data)
 	}
 	return logs
 }
@@ -46,27 +47,63 @@ func sampleLogs(t testing.TB) map[string]string {
 func describeSignals(signals []Signal) string {
 	var out strings.Builder
 	for _, s := range signals {
-		fmt.Fprintf(&out, "%s %s x%d lines %d-%d test=%q class=%q at=%s:%d\n  %s\n",
-			s.Origin.Parser, s.Category, s.Count, s.Origin.FirstLine, s.Origin.LastLine, s.TestName, s.TestClass, s.File, s.Line, s.Message)
+		fmt.Fprintf(&out, "  %s, %s, lines %d-%d, x%d", s.Category, s.Origin.Parser, s.Origin.FirstLine, s.Origin.LastLine, s.Count)
+		for _, fact := range []struct {
+			holds bool
+			text  string
+		}{
+			{s.Flaky, "flaky"}, {s.Generic, "generic"}, {s.TestName != "", "test " + s.Test()},
+			{s.File != "", fmt.Sprintf("at %s:%d", s.File, s.Line)}, {len(s.Places) > 0, fmt.Sprint(len(s.Places), " places")},
+		} {
+			if fact.holds {
+				out.WriteString(", " + fact.text)
+			}
+		}
+		fmt.Fprintf(&out, "\n    %s\n", s.Message)
 	}
 	return out.String()
 }
 
-func TestGeneratedSignalsOfSampleLogs(t *testing.T) {
-	logs := sampleLogs(t)
-	var all strings.Builder
+func TestGeneratedSignalsOfCases(t *testing.T) {
+	logs, byFolder := sampleLogs(t), map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(logs)) {
-		signals := scanText(t, logs[name]).Signals
-		if len(signals) != 1 {
-			t.Errorf("%s has %d signals, want 1", name, len(signals))
-		}
-		all.WriteString(name + ": " + describeSignals(signals))
+		folder, file, _ := strings.Cut(name, "/")
+		byFolder[folder] += file + "\n" + describeSignals(scanText(t, logs[name]).Signals)
 	}
-	testenv.Generated(t, "internal/ci/extract/testdata/logs/signals.txt", []byte(all.String()))
+	for folder, signals := range byFolder {
+		testenv.Generated(t, "internal/ci/extract/testdata/cases/"+folder+"/signals.txt", []byte(signals))
+	}
+}
+
+// A parser that gives no signals of its own must change those of its cases.
+func TestEveryParserDecidesItsCases(t *testing.T) {
+	logs := sampleLogs(t)
+	for i, p := range logParsers {
+		cases := 0
+		for name, log := range logs {
+			if !strings.HasPrefix(name, p.name+"/") {
+				continue
+			}
+			cases++
+			with := scanText(t, log)
+			logParsers[i].parse = func(logView) (logMatch, bool) { return logMatch{}, false }
+			without := scanText(t, log)
+			logParsers[i].parse = p.parse
+			if len(with.Signals) == 0 || reflect.DeepEqual(with, without) {
+				t.Errorf("%s is read the same without its parser:\n%s", name, describeSignals(with.Signals))
+			}
+		}
+		if cases == 0 {
+			t.Errorf("the parser %s has no case in testdata/cases/%[1]s", p.name)
+		}
+	}
 }
 
 func TestDecorationChangesNothing(t *testing.T) {
 	for name, log := range sampleLogs(t) {
+		if strings.Contains(log, "\r") {
+			continue // It has progress of its own.
+		}
 		decorated := "\ufeff"
 		for line := range strings.Lines(log) {
 			decorated += "2026-01-02T03:04:05.6789012Z 10%\r\x1b[2K\x1b[31m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\r\n"
@@ -84,6 +121,9 @@ func TestDecorationChangesNothing(t *testing.T) {
 func TestCauseIsFoundAnywhereInALongLog(t *testing.T) {
 	const filler = "  copied one more file to the output folder\n"
 	for name, log := range sampleLogs(t) {
+		if startsWithAny(name, "passing/", "usage/", "tally/") {
+			continue // Their causes are faint by design, and count only near the end.
+		}
 		want := scanText(t, log).Signals[0]
 		for _, ahead := range []int{955, 1115, 3000} {
 			got := scanText(t, strings.Repeat(filler, ahead)+log+"\ndone\n"+strings.Repeat(filler, 2000)).Signals
@@ -98,6 +138,21 @@ func TestHugeLinesKeepTheNumbering(t *testing.T) {
 	log := strings.Repeat("x", 3*chunkBytes) + "\n" + strings.Repeat("12%\r", chunkBytes) + "\na.c:1:1: error: stray byte"
 	if r := scanText(t, log); r.Lines != 3 || len(r.Signals) != 1 || r.Signals[0].Origin.FirstLine != 3 {
 		t.Errorf("%d lines: %s", r.Lines, describeSignals(r.Signals))
+	}
+}
+
+func TestAnErrorLateInALongLineIsFound(t *testing.T) {
+	const complaint = "src/cart.c:7:3: error: stray byte"
+	want := scanText(t, complaint).Signals[0]
+	for _, filler := range []string{"x", "-Iinclude ", "."} {
+		for _, ahead := range []int{4000, 4080, 4200, 7930, 20_000, chunkBytes - 20, 3*chunkBytes + 11} {
+			log := "one\n" + strings.Repeat(filler, ahead/len(filler)) + " " + complaint + "\nthree\n"
+			r := scanText(t, log)
+			if len(r.Signals) == 0 || !strings.HasSuffix(r.Signals[0].Message, want.Message) || r.Signals[0].Origin.FirstLine != 2 || r.Lines != 3 ||
+				!strings.Contains(r.Text(4000), complaint) {
+				t.Errorf("after %d bytes of %q: %.600s", ahead, filler, describeSignals(r.Signals))
+			}
+		}
 	}
 }
 

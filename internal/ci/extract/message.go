@@ -2,8 +2,6 @@ package extract
 
 import (
 	"cmp"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/hlx/hlx/internal/text/logtext"
@@ -12,16 +10,53 @@ import (
 // maxDetailRunes is how much of a message or stack trace is looked at.
 const maxDetailRunes = 32 << 10
 
+const (
+	noMessage = "Failed without a message"
+	// unseenTry is the message of a test that a log only says was run again.
+	unseenTry = "The log does not show why the first try failed"
+	// causeLink joins a test's message to the deepest of its causes, which a console may cut off and no signature has.
+	causeLink = " Caused by: "
+)
+
 // FromTest describes a failed test, from a report, a provider's test result or a log.
 func FromTest(name, class, message, stackTrace string) Signal {
 	message, stackTrace = bounded(message, maxDetailRunes), bounded(stackTrace, maxDetailRunes)
-	return chosenTestSignal(name, class, chooseMessage(message+"\n"+stackTrace), stackTrace)
+	return chosenTestSignal(name, class, chooseMessage(asOnConsole(name, message, stackTrace)), stackTrace)
+}
+
+// asOnConsole puts a report's message and stack trace together as the runner prints them, so that both give one signature.
+func asOnConsole(name, message, stackTrace string) string {
+	message = strings.TrimSpace(message)
+	if quoted, ok := cutAnyPrefix(message, `failed on setup with "`, `failed on teardown with "`); ok { // pytest
+		return strings.TrimSuffix(quoted, `"`)
+	}
+	if strings.HasPrefix(stackTrace, "Failure/Error:") { // RSpec
+		return stackTrace
+	}
+	if _, said, marked := strings.Cut(stackTrace, "\nE   "); marked && message == "collection failure" {
+		return said
+	}
+	// The stack trace often holds the message again, with its type and the values that were compared.
+	said, rest := strings.TrimSpace(withoutExceptionType(upTo(message, "\n"))), stackTrace
+	for line := range strings.Lines(firstBytes(stackTrace, 1000)) {
+		own := strings.TrimSpace(withoutExceptionType(strings.TrimSpace(line)))
+		again := own == said || strings.HasSuffix(own, ":") && strings.HasPrefix(said, own)
+		if again && said != "" && !strings.Contains(message, "\n") {
+			return rest
+		}
+		rest = rest[len(line):]
+	}
+	whole := strings.TrimSpace(message + "\n" + stackTrace)
+	if first, rest, _ := strings.Cut(whole, "\n"); name != "" && strings.Contains(first, "::"+name) && rest != "" {
+		return rest // PHPUnit starts with the test's name.
+	}
+	return whole
 }
 
 func chosenTestSignal(name, class, message, stackTrace string) Signal {
 	s := Signal{
 		TestName: bounded(name, MaxMessage), TestClass: bounded(class, MaxMessage),
-		Message:    bounded(cmp.Or(message, "Failed without a message"), MaxMessage),
+		Message:    bounded(cmp.Or(message, noMessage), MaxMessage),
 		StackTrace: bounded(strings.Trim(stackTrace, "\r\n"), MaxStackTrace),
 		Category:   CategoryTest, Count: 1, Origin: Origin{Parser: "test"},
 	}
@@ -30,9 +65,25 @@ func chosenTestSignal(name, class, message, stackTrace string) Signal {
 		(l.symptom.category == CategoryTimeout || l.symptom.category == CategoryCrash) {
 		s.Category = l.symptom.category
 	}
-	s.File, s.Line = locate(s.StackTrace)
-	s.Signature = signatureOf(testIdentity(class, name) + "\n" + canonical(withoutExceptionType(s.Message)))
+	if file, line, _, located := cutLocation(s.Message); located && file != "testing.go" {
+		s.File, s.Line = file, line
+	} else {
+		s.File, s.Line = locate(s.StackTrace)
+	}
+	s.Signature, s.Generic = testSignature(s.Test(), s.Message), name == "" && saysNothing(s.Message)
+	if cause := deepestCause(stackTrace); cause != "" && !strings.Contains(s.Message, withoutExceptionType(cause)) {
+		s.Message = bounded(bounded(s.Message, maxOwnPart)+causeLink+cause, MaxMessage)
+	}
 	return s
+}
+
+func deepestCause(stackTrace string) (deepest string) {
+	for line := range strings.Lines(stackTrace) {
+		if cause, found := cutCause(strings.TrimSpace(line)); found && cause != "" {
+			deepest = cause
+		}
+	}
+	return deepest
 }
 
 // FromMessage describes a timeline issue or an annotation. It reports false for one that names no cause, such as
@@ -48,12 +99,6 @@ func FromMessage(text string) (Signal, bool) {
 	s := signals[0]
 	s.Quote, s.Origin.FirstLine, s.Origin.LastLine = nil, 0, 0
 	return s, true
-}
-
-func markedLine(text string) logLine {
-	l := normalise(text)
-	sharedPrefilter().mark(&l)
-	return l
 }
 
 // chooseMessage picks the one line that best says what went wrong, and adds the values that were compared.
@@ -105,8 +150,12 @@ func isTelling(line string) bool {
 	case "error message", "stack trace", "failed", "failure", "error", "traceback (most recent call last)":
 		return false
 	}
-	return strings.ContainsFunc(line, func(r rune) bool { return r >= 0xc0 && r < 0x2000 || r >= 0x3000 || isWordRune(r) }) &&
-		!isFrame(line) && !startsWithAny(line, "=== ", "Error Trace:")
+	// Rust says where a thread panicked, and why on the next line.
+	placeOnly := strings.HasPrefix(line, "thread '") && strings.Contains(line, "panicked at ") && !strings.Contains(line, "panicked at '")
+	if _, _, said, located := cutLocation(line); located && (said == "" || said == "Failure") {
+		return false
+	}
+	return strings.ContainsFunc(line, isScriptRune) && !isFrame(line) && !placeOnly && !startsWithAny(line, "=== ", "--- FAIL: ", "Error Trace:")
 }
 
 func withComparison(message string, following []string) string {
@@ -124,12 +173,14 @@ func withComparison(message string, following []string) string {
 
 // withoutExceptionType drops a leading "Some.Exception: ", which a console prints and a report may keep apart.
 func withoutExceptionType(message string) string {
-	if kind, rest, ok := strings.Cut(message, ":"); ok && rest != "" {
-		if kind = strings.TrimSpace(kind); !strings.Contains(kind, " ") && (strings.Contains(kind, "Assert") || kind == "Error") {
-			return rest
+	for {
+		kind, rest, _ := strings.Cut(message, ": ")
+		kind = strings.TrimSpace(upTo(kind, " ["))
+		if rest == "" || strings.Contains(kind, " ") || !strings.Contains(kind, "Assert") && !endsWithAny(kind, "Error", "Exception", "Failure") {
+			return message
 		}
+		message = rest
 	}
-	return message
 }
 
 // withoutTelemetry drops the category that .NET's build scripts put into errors.
@@ -139,36 +190,4 @@ func withoutTelemetry(message string) string {
 		return before + after
 	}
 	return message
-}
-
-var framePlace = regexp.MustCompile(`File "([^"]+)", line (\d+)| in (.+):line (\d+)|((?:[A-Za-z]:)?[^\s():]+\.[A-Za-z]+):(\d+)`)
-
-// locate returns the first place in a stack trace that is not in a library or a test framework.
-func locate(stackTrace string) (file string, line int) {
-	for frame := range strings.Lines(stackTrace) {
-		if !containsAny(frame, ":", ", line ") || containsAny(frame, "node_modules", "site-packages", "node:", "org.junit", "org.testng",
-			"org.assertj", "org.hamcrest", "at java.", "at jdk.", "at sun.", "at Xunit.", "at NUnit.", "/rustc/", "http") {
-			continue
-		}
-		if !strings.Contains(frame, "line ") {
-			// The pattern is slow on prose, and a place that is not spelled out is one word.
-			frame = placeWord(frame)
-		}
-		if m := framePlace.FindStringSubmatch(frame); m != nil {
-			line, _ = strconv.Atoi(m[2] + m[4] + m[6])
-			return bounded(m[1]+m[3]+m[5], MaxMessage), line
-		}
-	}
-	return "", 0
-}
-
-// placeWord returns the first word in which a letter, a colon and a digit follow each other.
-func placeWord(frame string) string {
-	for i := 1; i+1 < len(frame); i++ {
-		if frame[i] == ':' && isLetter(frame[i-1]) && isDigit(frame[i+1]) {
-			word, _, _ := strings.Cut(frame[strings.LastIndexAny(frame[:i], " (")+1:], " ")
-			return word
-		}
-	}
-	return ""
 }

@@ -1,20 +1,21 @@
 package extract
 
-import (
-	"strings"
-)
+import "strings"
 
-// diffParser reads a unified diff, which is how formatters and checks of generated files usually complain.
-var diffParser = logParser{name: "diff", cues: []string{"+++ "}, parse: func(v logView) (logMatch, bool) {
-	name, ok := strings.CutPrefix(v.body(0), "+++ ")
-	if !ok || !strings.HasPrefix(v.body(-1), "--- ") || !strings.HasPrefix(v.body(1), "@@") {
-		return logMatch{}, false
+// diffParser reads a unified diff, or rustfmt's, which is how formatters and checks of generated files usually complain.
+var diffParser = logParser{name: "diff", cues: []string{"+++ ", "Diff in "}, parse: parseDiff}
+
+func parseDiff(v logView) (logMatch, bool) {
+	m := logMatch{category: CategoryUnknown, likely: CategoryLint, message: "The file differs from what was expected", weight: 0.8, guessed: true}
+	if place, ok := strings.CutPrefix(v.body(0), "Diff in "); ok {
+		m.category, m.message = CategoryLint, "The file is not formatted"
+		m.file, m.line, _, _ = cutLocation(strings.Replace(place, " at line ", ":", 1))
+	} else if name, ok := strings.CutPrefix(v.body(0), "+++ "); ok && strings.HasPrefix(v.body(-1), "--- ") && strings.HasPrefix(v.body(1), "@@") {
+		name, _ = cutAnyPrefix(upTo(name, "\t"), "b/", "new/")
+		m.file, m.before = strings.TrimSuffix(name, ":after"), 1
 	}
-	name, _, _ = strings.Cut(name, "\t")
-	m := logMatch{category: CategoryUnknown, file: strings.TrimPrefix(name, "b/"), message: "The file differs from what was expected"}
-	m.before, m.weight, m.guessed = 1, 0.8, true
 	m.length = v.while(60, func(l *logLine) bool {
 		return l.text == "" || strings.IndexByte(" +-@\\", l.text[0]) >= 0 && !strings.HasPrefix(l.text, "--- ")
 	})
-	return m, true
-}}
+	return m, m.file != ""
+}

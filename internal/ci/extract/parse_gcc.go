@@ -15,7 +15,7 @@ func parseGCC(v logView) (logMatch, bool) {
 	if file, line, rest, ok := cutLocation(body); ok && startsWithAny(rest, "error:", "fatal error:") {
 		_, text, _ := strings.Cut(rest, ":")
 		m.file, m.line, m.message = file, line, trimIndent(text)
-		if strings.HasSuffix(file, ".py") || strings.HasSuffix(file, ".pyi") {
+		if endsWithAny(file, ".py", ".pyi") || containsAny(m.message, "-warnings-as-errors]", "-Wclang-format", " Violation: ") {
 			m.category = CategoryLint
 		}
 		if method, said, ok := strings.Cut(m.message, "] : "); ok && strings.HasPrefix(method, "-[") { // XCTest
@@ -28,6 +28,9 @@ func parseGCC(v logView) (logMatch, bool) {
 			return l.body != "" && !strings.Contains(l.body, "error:") &&
 				(l.indent() > v.line(0).indent() || strings.Contains(l.body, " note: ") || source && l == v.line(1))
 		})
+		if m.message == "" || strings.HasPrefix(m.message, "[") && strings.HasSuffix(m.message, "]") { // GHC
+			m.message = v.body(1)
+		}
 		if containsAny(v.body(-1), ": In ", "In file included") {
 			m.before = 1
 		}

@@ -20,6 +20,10 @@ func parseMSBuild(v logView) (logMatch, bool) {
 		text = text[:project]
 	}
 	m := logMatch{category: CategoryBuild, message: strings.TrimPrefix(code+":"+text, ": ")}
+	m.relay = startsWithAny(code, "MSB3073", "MSB6006", "MSB4181") || code == "" && (v.line(0).relay || isWorkItemRelay(text))
+	// MSBuild repeats the origin and the code on each line of a message, and indents the text.
+	start := v.body(0)[:len(v.body(0))-len(rest)] + code + ":  "
+	m.length = v.while(12, func(l *logLine) bool { return strings.HasPrefix(l.body, start) })
 	// A parallel build puts the number of its node first.
 	origin = strings.TrimSpace(strings.TrimPrefix(skipDigits(origin), ">"))
 	if file, line, _, located := cutLocation(origin); located {
@@ -34,4 +38,9 @@ func parseMSBuild(v logView) (logMatch, bool) {
 		m.category = CategoryLint
 	}
 	return m, true
+}
+
+// isWorkItemRelay recognises a build that only names the work which failed on another machine.
+func isWorkItemRelay(text string) bool {
+	return containsAny(text, "Work item ", "work item ") && strings.Contains(text, " has failed")
 }

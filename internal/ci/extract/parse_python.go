@@ -1,8 +1,9 @@
 package extract
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -11,7 +12,7 @@ const (
 	chainParserName = "python-chain"
 )
 
-var unittestFailure = regexp.MustCompile(`^(?:FAIL|ERROR): (\S+)(?: \(([\w.]+)\))?`)
+var unittestFailure = text.LazyRegexp(`^(?:FAIL|ERROR): (\S+)(?: \(([\w.]+)\))?`)
 
 // pythonParser reads tracebacks, with the heading that unittest gives them.
 var pythonParser = logParser{name: "python", cues: []string{pythonTraceback, "FAIL: ", "ERROR: "}, parse: parsePython}
@@ -32,7 +33,7 @@ func parsePython(v logView) (logMatch, bool) {
 			return m, true
 		}
 	}
-	m.length = start + logView{v.lines, v.at + start}.indented(lookAhead-10)
+	m.length = start + tracebackLength(v.from(start))
 	for i := m.length; i > start && m.file == ""; i-- {
 		if strings.HasPrefix(v.body(i), "File ") {
 			m.file, m.line = locate(v.body(i))
@@ -42,13 +43,26 @@ func parsePython(v logView) (logMatch, bool) {
 		m.message = last.body
 		m.length++
 	}
-	if m.test == "" && isRelay(m.message) { // A script that ran a command, whose own output has the cause.
-		m.weight, m.guessed = relayWeight, true
+	if m.test == "" && v.line(m.length).relay { // A script that ran a command, whose own output has the cause.
+		m.weight, m.guessed, m.relay = relayWeight, true, true
 	}
-	if between, ok := chainLink(logView{v.lines, v.at + m.length}); ok {
+	if between, ok := chainLink(v.from(m.length)); ok {
 		m.length, m.leadsOn = m.length+between, true
 	}
 	return m, true
+}
+
+// tracebackLength counts the frames under the heading in view. What the program wrote to standard output may come between.
+func tracebackLength(v logView) int {
+	const maxStrayLines = 5
+	indent, length := v.line(0).indent(), v.indented(lookAhead-10)
+	for stray := length + 1; stray <= length+maxStrayLines && !namesException(v.body(stray)) && v.line(stray).marker == markerNone; stray++ {
+		more := v.from(stray).while(lookAhead-10-stray, func(l *logLine) bool { return l.indent() > indent })
+		if more > 0 && namesException(v.body(stray+more+1)) {
+			return stray + more
+		}
+	}
+	return length
 }
 
 func isChainLink(body string) bool {
@@ -77,7 +91,8 @@ type exceptionChain struct {
 	// start and next are the orders of the chain's first line, and of the line at which it goes on.
 	start, next int
 	test, class string
-	sure        bool
+	// cause is the latest exception that gave a reason, for a chain that ends in a mere relay.
+	cause logMatch
 }
 
 // follow makes one failure of a chain, of any length. An earlier exception is only worth showing.
@@ -89,7 +104,9 @@ func (c *exceptionChain) follow(l *logLine, m logMatch) logMatch {
 		}
 		*c = exceptionChain{start: l.order, test: m.test, class: m.class}
 	}
-	c.sure = c.sure || !m.guessed
+	if !m.relay {
+		c.cause = m
+	}
 	if m.leadsOn {
 		c.next = l.order + m.length + 1
 		m.aside, m.test, m.class, m.file, m.weight = true, "", "", "", m.weight*0.95
@@ -97,9 +114,9 @@ func (c *exceptionChain) follow(l *logLine, m logMatch) logMatch {
 	}
 	m.parser, m.before = chainParserName, min(l.order-c.start, lookBehind-contextBefore)
 	if c.test != "" {
-		m.category, m.test, m.class, m.weight, m.guessed = CategoryTest, c.test, c.class, 1, false
-	} else if c.sure {
-		m.weight, m.guessed = max(m.weight, sureWeight), false
+		m.category, m.test, m.class, m.weight, m.guessed, m.relay = CategoryTest, c.test, c.class, 1, false, false
+	} else if cause := c.cause; m.relay && cause.message != "" {
+		m.message, m.file, m.line, m.weight, m.guessed, m.relay = cause.message, cause.file, cause.line, sureWeight, false, false
 	}
 	return m
 }

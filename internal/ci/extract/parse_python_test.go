@@ -29,7 +29,7 @@ func TestPythonChainIsOneSignal(t *testing.T) {
 		"no blank lines":       {strings.ReplaceAll(first+directCause+final, "\n\n", "\n"), last, ""},
 		"a message of lines":   {first + "It was looked for in:\n  settings\n\n" + directCause + final, last, ""},
 		"the same error twice": {traceback("z.py", 2, root) + whileHandling + traceback("z.py", 2, root), root, ""},
-		"ending in a relay":    {first + whileHandling + traceback("z.py", 2, relay), relay, ""},
+		"ending in a relay":    {first + whileHandling + traceback("z.py", 2, relay), root, ""},
 		"in a unittest":        {heading + first + whileHandling + final, last, "test_pack"},
 	} {
 		signals := scanText(t, c.log).Signals
@@ -39,7 +39,11 @@ func TestPythonChainIsOneSignal(t *testing.T) {
 		}
 		s := signals[0]
 		quotesRoot := slices.ContainsFunc(s.Quote, func(line QuotedLine) bool { return line.Text == root })
-		if s.Message != c.message || s.TestName != c.test || s.File != "/w/z.py" || s.Count != 1 || s.Origin.FirstLine > 2 ||
+		file := "/w/z.py"
+		if name == "ending in a relay" {
+			file = "/w/a.py"
+		}
+		if s.Message != c.message || s.TestName != c.test || s.File != file || s.Count != 1 || s.Origin.FirstLine > 2 ||
 			!quotesRoot || !strings.HasPrefix(s.StackTrace, root) {
 			t.Errorf("%s: %+v", name, s)
 		}

@@ -14,6 +14,7 @@ var tallyParser = logParser{
 func parseTally(v logView) (logMatch, bool) {
 	l := v.line(0)
 	m := logMatch{message: l.body, weight: 0.9, guessed: true, aside: true}
+	m.relay = true
 	if l.alarm < minAlarm || l.flagged || len(l.body) > 200 {
 		return m, false
 	}

@@ -16,6 +16,10 @@ func parseTAP(v logView) (logMatch, bool) {
 			m.before++
 		}
 		m.message, m.recap = v.join(-m.before, -1), m.before == 0
+		// GoogleTest gives the place on a line of its own.
+		if file, line, rest, located := cutLocation(m.message); located && strings.HasPrefix(rest, "Failure\n") {
+			m.file, m.line, m.message = file, line, rest
+		}
 		return m, true
 	}
 	if title, ok := strings.CutPrefix(body, "not ok "); ok && !containsAny(title, "# TODO", "# SKIP") {
@@ -26,5 +30,10 @@ func parseTAP(v logView) (logMatch, bool) {
 	m.length = v.while(40, func(l *logLine) bool {
 		return strings.HasPrefix(l.body, "#  ") && !strings.HasPrefix(l.body, "#   Failed test") || l.indent() > v.line(0).indent()
 	})
+	if said := v.find(m.length, func(body string) bool { return startsWithAny(body, "error: ", "message: ") }); said > 0 {
+		_, first, _ := strings.Cut(v.body(said), ": ")
+		m.message = strings.Trim(first, "'|->") + "\n" + v.join(said+1, m.length)
+		m.relay = strings.Contains(first, "subtest")
+	}
 	return m, m.test != ""
 }

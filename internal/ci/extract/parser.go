@@ -2,7 +2,6 @@ package extract
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -17,26 +16,59 @@ type logParser struct {
 
 // logParsers are tried in order, so the particular come before the general. There is room for 64.
 var logParsers = []logParser{
-	tscParser, nugetParser, msbuildParser, dotnetTestParser, mavenParser, gradleParser, eslintParser, prettierParser,
-	jestParser, playwrightParser, pytestParser, pythonParser, goParser, cargoParser, gccParser, numberedParser, tapParser,
+	passingParser, consoleParser, usageParser, npmParser,
+	tscParser, nugetParser, msbuildParser, dotnetTestParser, mavenParser, gradleParser, terraformParser, sanitizerParser,
+	eslintParser, prettierParser, biomeParser, shellcheckParser, bundlerParser, powershellParser,
+	jestParser, vitestParser, playwrightParser, nodeTestParser, pytestParser, pythonParser, gotestsumParser, goParser,
+	nextestParser, cargoParser, pointerParser, swiftParser, ctestParser, gccParser, minitestParser, numberedParser, tapParser,
 	exceptionParser, diffParser, locatedParser, tallyParser,
 }
 
-// logMatch is a failure that starts at the current line.
+// effect is what a match says. All but a failure only tell how to read other lines.
+type effect uint8
+
+const (
+	effectFailure      effect = iota
+	effectNone                // The lines are no sign of anything, whatever their words.
+	effectOpensTest           // What follows is the output of one test.
+	effectPassesTest          // That test passed.
+	effectPassesRetry         // A test that may have failed before has passed.
+	effectPassesRun           // All the tests of a command passed.
+	effectEndsPackage         // The Go tests reported since the last package were of this one.
+	effectPassesSource        // The program whose label the line has ended well.
+)
+
+// logMatch is what a parser reads at the current line, as a rule a failure.
 type logMatch struct {
-	parser      string
-	category    Category
+	parser   string
+	effect   effect
+	category Category
+	// likely is the category to take if nothing else gives one.
+	likely      Category
 	test, class string
 	// message is chosen from the lines that follow if it is empty.
 	message string
-	file    string
-	line    int
+	// detail tells apart failures whose message is only a title.
+	detail string
+	file   string
+	line   int
 	// before and length count the lines ahead of and after the current one that belong to the failure.
 	before, length int
 	// weight is how surely this is a cause, from 0 to 1. Zero means 1.
 	weight float64
+	// symptom says most about the failure, and reason is its line if the message lacks that.
+	symptom *symptom
+	reason  string
 	// recap marks a summary of what the tool has already reported in full.
 	recap bool
+	// retried marks a try of a test that is taken to have passed later, unless its failure is reported too.
+	retried bool
+	// passesNext marks the last failure of a test whose next try passed.
+	passesNext bool
+	// final marks the runner's word that a test failed in the end, which no pass undoes.
+	final bool
+	// relay marks the report that something else failed.
+	relay bool
 	// guessed marks a match on wording alone, which yields to those on structure.
 	guessed bool
 	// aside marks a match that is worth showing but is never a signal.
@@ -68,6 +100,47 @@ func (v logView) line(offset int) *logLine {
 }
 
 func (v logView) body(offset int) string { return v.line(offset).body }
+
+// from returns the view at another line. It sees as far again, but never past the window.
+func (v logView) from(offset int) logView { return logView{v.lines, v.at + offset} }
+
+// back counts the lines of the step ahead of the current one, up to limit.
+func (v logView) back(limit int) (count int) {
+	for count < limit && v.line(-count-1).marker == markerNone {
+		count++
+	}
+	return count
+}
+
+// nextText returns the offset of the first line after another that is not blank, looking past two at most.
+func (v logView) nextText(after int) int {
+	next := after + 1
+	for next < after+3 && v.body(next) == "" && v.line(next).marker == markerNone {
+		next++
+	}
+	return next
+}
+
+// find returns the offset of the first of some following lines of the step that fits, or 0.
+func (v logView) find(limit int, fits func(body string) bool) int {
+	for i := 1; i <= limit && v.line(i).marker == markerNone; i++ {
+		if fits(v.body(i)) {
+			return i
+		}
+	}
+	return 0
+}
+
+// mostAlarming returns the offset of the line, among some that follow, that sounds most like a failure, or 0.
+func (v logView) mostAlarming(limit int) (offset int) {
+	var alarm float32
+	for i := 1; i <= limit; i++ {
+		if l := v.line(i); l.alarm > alarm && !l.relay {
+			offset, alarm = i, l.alarm
+		}
+	}
+	return offset
+}
 
 // while counts the following lines of the step that belong, up to limit and without blank ones at the end.
 func (v logView) while(limit int, belongs func(*logLine) bool) int {
@@ -111,45 +184,6 @@ func (v logView) join(first, last int) string {
 }
 
 // capture returns the groups of a pattern in the current line, or nil.
-func (v logView) capture(pattern *regexp.Regexp) []string {
-	return pattern.FindStringSubmatch(v.body(0))
-}
-
-// cutLocation splits "file:12:3: text", "file:12: text", "file(12,3): text" and "file:[12,3] text".
-func cutLocation(text string) (file string, line int, rest string, ok bool) {
-	for i := 1; i < len(text)-1; i++ {
-		if text[i] == ' ' && !isRooted(text) {
-			break
-		}
-		if text[i] != ':' && text[i] != '(' {
-			continue
-		}
-		digits := strings.TrimPrefix(text[i+1:], "[")
-		after := skipDigits(digits)
-		line, err := strconv.Atoi(digits[:len(digits)-len(after)])
-		if err != nil || !hasExtension(text[:i]) || strings.Contains(text[:i], "://") {
-			continue
-		}
-		return text[:i], line, strings.TrimLeft(strings.TrimLeft(after, "0123456789,:-)]"), ": "), true
-	}
-	return "", 0, text, false
-}
-
-func isRooted(path string) bool {
-	return strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
-}
-
-func hasExtension(path string) bool {
-	dot := strings.LastIndexAny(path, `./\ `)
-	return dot > 0 && path[dot] == '.' && dot < len(path)-1 && isLetter(path[dot+1]) && len(path)-dot <= 11
-}
-
-// splitTestName parts "Some.Class.Method(arguments)" at the last dot ahead of the arguments.
-func splitTestName(full string) (class, name string) {
-	plain, _, _ := strings.Cut(full, "(")
-	plain, _, _ = strings.Cut(plain, "[")
-	if dot := strings.LastIndexByte(plain, '.'); dot > 0 && !strings.Contains(plain[:dot], " ") {
-		return full[:dot], full[dot+1:]
-	}
-	return "", full
+func (v logView) capture(pattern func() *regexp.Regexp) []string {
+	return pattern().FindStringSubmatch(v.body(0))
 }

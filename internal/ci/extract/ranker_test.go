@@ -30,7 +30,7 @@ func TestCauseLeadsInTheOutputOfOtherTools(t *testing.T) {
 			t.Fatal(err)
 		}
 		signals := scanText(t, "error: the cache is cold\n"+numberedLines("copied file %d\n", 500)+string(log)).Signals
-		if len(signals) == 0 || !strings.Contains(signals[0].Message+signals[0].StackTrace, cause) {
+		if len(signals) == 0 || !strings.Contains(signals[0].TestName+signals[0].Message+signals[0].StackTrace, cause) {
 			t.Errorf("%s: want %q first, got\n%s", name, cause, describeSignals(signals))
 		}
 	}

@@ -104,7 +104,7 @@ func outsideTests(s Signal, f testreport.Failure) Signal {
 		s.Category = CategoryBuild
 	}
 	general, ok := FromMessage(strings.TrimSpace(f.Message))
-	if ok && general.Category != CategoryUnknown {
+	if ok && general.Category != CategoryUnknown && !general.Inferred {
 		s.Category, s.File, s.Line = general.Category, cmp.Or(s.File, general.File), cmp.Or(s.Line, general.Line)
 	}
 	return s
@@ -162,7 +162,7 @@ func causedBy(f testreport.Failure, cause Signal) Signal {
 	if cause.TestName != "" && lastName(cause.TestName) != lastName(f.Name) {
 		message = cause.TestName + ": " + message
 	}
-	if ended == CategoryTimeout && cause.Category == CategoryUnknown {
+	if ended == CategoryTimeout && (cause.Category == CategoryUnknown || cause.Inferred) {
 		message = f.Message
 	}
 	s := FromTest(f.Name, f.Class, message, cmp.Or(cause.StackTrace, f.StackTrace))
@@ -170,7 +170,7 @@ func causedBy(f testreport.Failure, cause Signal) Signal {
 		s.File, s.Line = cause.File, cause.Line
 	}
 	// No other category is taken over: a test may well print a network error that it expects.
-	if cause.Category == CategoryCrash || cause.Category == CategoryTimeout {
+	if !cause.Inferred && (cause.Category == CategoryCrash || cause.Category == CategoryTimeout) {
 		s.Category = cause.Category
 	}
 	s.Category = cmp.Or(ended, s.Category)

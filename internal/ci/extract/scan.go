@@ -15,19 +15,32 @@ const windowLines = 4 * (lookBehind + lookAhead)
 // logScan reads a log once, through a sliding window of lines.
 type logScan struct {
 	filter   *prefilter
+	carriers carriers
 	window   []logLine
-	next     int  // The first line of the window that has not been examined.
-	claimed  int  // The order of the last line that belongs to a match.
-	number   int  // Line feeds seen.
-	order    int  // Lines kept.
-	open     bool // The last line has no line feed yet.
-	unpinned int  // Bytes read since the findings last let go of their chunks.
-	step     *logStep
-	chain    exceptionChain
-	found    findingPool
+	next     int // The first line of the window that has not been examined.
+	claimed  int // The order of the last line that belongs to a match.
+	number   int // Line feeds seen.
+	order    int // Lines kept.
+	unpinned int // Bytes read since the findings last let go of their chunks.
+	// open says that the last line has no line feed yet, and inLine that it has no carriage return either.
+	open, inLine bool
+	unfinished   string // The last line with the spaces at its end, in case it is continued.
+	stepNames    []stepName
+
+	step  *logStep
+	work  work
+	chain exceptionChain
+	found findingPool
 	// lastWords is the end of the last step that was not clean-up, for a log in which none is marked as failed.
 	lastWords []logLine
 	lastStep  *logStep
+	lastWork  work
+}
+
+// stepName is a name that a carrier gives to the lines from one on, which have not been examined yet.
+type stepName struct {
+	order int
+	name  string
 }
 
 func newLogScan() *logScan {
@@ -43,69 +56,54 @@ func extractLog(ctx context.Context, r io.Reader) (Result, error) {
 	return s.finish(), nil
 }
 
-// feed takes text that ends at a line break, or in a line whose rest will never come.
-func (s *logScan) feed(text string) {
-	if s.unpinned += len(text); s.unpinned > 32*chunkBytes {
-		s.unpinned = 0
-		s.found.unpin(s.order)
-	}
-	for text != "" {
-		raw, rest, ended := strings.Cut(text, "\n")
-		raw = strings.TrimRight(raw, "\r")
-		for {
-			part, later, overwritten := strings.Cut(raw, "\r")
-			s.add(part, overwritten)
-			if raw = later; !overwritten {
-				break
-			}
-		}
-		if text, s.open = rest, !ended; ended {
-			s.number++
-		}
-	}
-}
-
-// add keeps a line, unless it is progress that a carriage return overwrote.
-func (s *logScan) add(raw string, overwritten bool) {
-	l := normalise(raw)
-	if l.marker = stepMarker(&l); startsWithAny(l.body, "travis_time:", "travis_fold:", "section_start:", "section_end:") {
-		l.text, l.body = "", ""
-	}
-	if l.marker == markerNone {
-		s.filter.mark(&l)
-	}
-	if overwritten && l.marker == markerNone && l.alarm < minAlarm {
-		return
-	}
-	s.order++
-	l.number, l.order = s.number+1, s.order
-	s.window = append(s.window, l)
-	if l.marker == markerFailed || l.marker == markerPassed {
-		blankQuotedScript(logView{s.window, len(s.window) - 1})
-	}
-	if len(s.window) == windowLines {
-		s.examine(len(s.window) - lookAhead)
-		s.window = s.window[:copy(s.window, s.window[s.next-lookBehind:])]
-		s.next = lookBehind
-	}
-}
-
 func (s *logScan) examine(end int) {
 	for ; s.next < end; s.next++ {
 		v, l := logView{s.window, s.next}, &s.window[s.next]
+		for len(s.stepNames) > 0 && s.stepNames[0].order <= l.order {
+			s.work.name, s.stepNames = s.stepNames[0].name, s.stepNames[1:]
+		}
 		if l.marker != markerNone {
 			s.endStep(v, l.marker)
 			continue
 		}
-		s.noteLine(l)
-		if l.order <= s.claimed {
+		if l.body == "" {
 			continue
 		}
-		if m, ok := parseLine(v); ok {
-			s.claimed = l.order + m.length
-			s.found.add(v, s.chain.follow(l, m), s.step)
+		s.noteLine(l)
+		if l.order > s.claimed {
+			s.examineLine(v)
 		}
 	}
+}
+
+func (s *logScan) examineLine(v logView) {
+	l := v.line(0)
+	s.work.note(v)
+	m, found := parseLine(v)
+	if !found {
+		if l.indent() == 0 || !isFrame(l.body) {
+			s.found.calm++
+		}
+		return
+	}
+	if m.effect != effectFailure {
+		s.claimed = l.order + m.length
+		s.found.noteEffect(l, m, s.step, s.work)
+		return
+	}
+	switch {
+	case !m.relay || m.test != "":
+	case isHeading(l.body):
+		alarmHeaded(v)
+	default:
+		s.found.addLastLine(v, s.step, s.work, false)
+	}
+	m = s.chain.follow(l, m)
+	if m.test == "" && !m.aside {
+		m = explain(v, m)
+	}
+	s.claimed = l.order + m.length
+	s.found.add(v, m, s.step, s.work)
 }
 
 // noteLine records what a line says about its step and job.
@@ -125,16 +123,18 @@ func parseLine(v logView) (logMatch, bool) {
 	l := v.line(0)
 	for cued := l.parsers; cued != 0; cued &= cued - 1 {
 		p := &logParsers[bits.TrailingZeros64(cued)]
-		if m, ok := p.parse(v); ok {
-			m.parser, m.weight = p.name, cmp.Or(m.weight, 1)
-			if l.flagged {
-				m.weight = 1
-			}
-			if m.test == "" && !m.aside && l.symptom != nil && l.symptom.outranks(m.category) {
-				m.category = l.symptom.category
-			}
-			return m, true
+		m, ok := p.parse(v)
+		if !ok {
+			continue
 		}
+		m.parser, m.weight = p.name, cmp.Or(m.weight, 1)
+		if l.flagged {
+			m.weight = 1
+		}
+		if m.message == "" && m.effect == effectFailure {
+			m.message = chooseMessage(v.join(1, m.length))
+		}
+		return m, true
 	}
 	if l.alarm < minAlarm {
 		return logMatch{}, false
@@ -142,49 +142,56 @@ func parseLine(v logView) (logMatch, bool) {
 	return rankLine(v), true
 }
 
-// outranks reports whether a symptom says more about a failure than the tool that met it: a download that the network
-// broke is not a fault of the build.
-func (s *symptom) outranks(category Category) bool {
-	return category == CategoryUnknown || category != CategoryLint && s.category != CategoryTimeout
-}
-
 // endStep closes the current step at the marker in view.
 func (s *logScan) endStep(v logView, at marker) {
-	step := s.step
-	step.end = max(v.line(-1).order, 1)
-	step.failed = step.failed || at == markerFailed
-	s.step = &logStep{cleanup: at == markerCleanup || step.cleanup && at != markerStart, passedBefore: step.passedBefore}
-	if !step.failed && step.title.text != "" {
-		s.step.passedBefore++
-	}
-	if title := v.line(0); at == markerStart && title.body != "" {
-		s.step.title = ownLine(*title)
-		if strings.HasPrefix(title.body, "##[group]") {
-			blankEcho(v)
-		}
+	step, done := s.step, s.work
+	step.end, step.calmAtEnd = max(v.line(-1).order, 1), s.found.calm
+	// GitLab and Jenkins give their verdicts only after they have tidied up.
+	late := step.cleanup && at == markerFailed && startsWithAny(v.body(0), "ERROR: Job failed", "ERROR: script returned")
+	step.failed = step.failed || at == markerFailed && !late
+	s.startStep(v, at, step)
+	if late && !s.found.anyFailed && s.lastStep != nil {
+		s.failLastStep()
 	}
 	if !step.failed && (step.cleanup || s.found.anyFailed) {
 		return
-	}
-	first := 0
-	for v.line(first-1).marker == markerNone {
-		first--
 	}
 	last := v.at
 	if at == markerFailed {
 		last++
 	}
-	words := v.lines[v.at+first : last]
+	words := v.lines[v.at-v.back(lookBehind) : last]
 	switch {
 	case !step.failed && hasText(words):
-		s.lastWords, s.lastStep = append(s.lastWords[:0], words...), step
+		s.lastWords, s.lastStep, s.lastWork = append(s.lastWords[:0], words...), step, done
 	case step.failed && !hasText(words) && !s.found.anyFailed && s.lastStep != nil:
 		// A step that fails in silence is usually checking on the one before it.
-		s.lastStep.failed = true
-		s.found.addEnding(words, step)
-		s.found.addEnding(s.lastWords, s.lastStep)
+		s.found.addEnding(words, step, done)
+		s.failLastStep()
 	case step.failed:
-		s.found.addEnding(words, step)
+		s.found.addEnding(words, step, done)
+	}
+}
+
+func (s *logScan) failLastStep() {
+	s.lastStep.failed = true
+	s.found.addEnding(s.lastWords, s.lastStep, s.lastWork)
+}
+
+// startStep opens the step that follows the marker in view.
+func (s *logScan) startStep(v logView, at marker, previous *logStep) {
+	s.step = &logStep{cleanup: at == markerCleanup || previous.cleanup && at != markerStart, passedBefore: previous.passedBefore}
+	if !previous.failed && previous.title.text != "" {
+		s.step.passedBefore++
+	}
+	s.work = work{name: s.work.name}
+	s.found.openTests(v.line(0).order)
+	if title := v.line(0); at == markerStart && title.body != "" {
+		s.step.title = ownLine(*title)
+		s.work.script = s.step.title.body
+		if strings.HasPrefix(title.body, "##[group]") {
+			s.work.script = cmp.Or(blankEcho(v), s.work.script)
+		}
 	}
 }
 
@@ -203,6 +210,7 @@ func (s *logScan) finish() Result {
 	s.endStep(logView{s.window, len(s.window)}, markerStart)
 	if !s.found.anyFailed && s.lastStep != nil {
 		s.found.endings = append(s.found.endings, stepEnding{s.lastWords, s.lastStep})
+		s.found.lastStep = s.lastStep
 	}
 	result := s.found.result()
 	switch {
@@ -211,7 +219,8 @@ func (s *logScan) finish() Result {
 	case tidiedUp:
 		result.Proof = ProofOfPass
 	}
-	if result.Lines = s.number; s.open {
+	result.Lines = s.number
+	if s.open {
 		result.Lines++
 	}
 	return result

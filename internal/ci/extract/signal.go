@@ -2,7 +2,11 @@
 // of its own, and the same bytes always give the same answer.
 package extract
 
-import "github.com/hlx/hlx/internal/text/logtext"
+import (
+	"slices"
+
+	"github.com/hlx/hlx/internal/text/logtext"
+)
 
 // Limits on what is returned.
 const (
@@ -23,6 +27,7 @@ const (
 	CategoryBuild          Category = "build"          // A compiler, linker or build step failed.
 	CategoryLint           Category = "lint"           // A style or static check failed.
 	CategoryDependency     Category = "dependency"     // A package could not be resolved or installed.
+	CategoryConfiguration  Category = "configuration"  // A command, file, secret, input or permission is missing, or a flag is wrong.
 	CategoryCrash          Category = "crash"          // A process died.
 	CategoryTimeout        Category = "timeout"        // A test, step or job ran out of time.
 	CategoryInfrastructure Category = "infrastructure" // The agent, network or disk failed.
@@ -31,15 +36,19 @@ const (
 
 // Signal is one distinct failure. Its text is free of terminal controls.
 type Signal struct {
-	TestName   string   `json:"testName,omitempty"`
-	TestClass  string   `json:"testClass,omitempty"`
-	Message    string   `json:"message"`
-	StackTrace string   `json:"stackTrace,omitempty"`
-	File       string   `json:"file,omitempty"`
-	Line       int      `json:"line,omitempty"`
-	Category   Category `json:"category"`
+	TestName   string `json:"testName,omitempty"`
+	TestClass  string `json:"testClass,omitempty"`
+	Message    string `json:"message"`
+	StackTrace string `json:"stackTrace,omitempty"`
+	File       string `json:"file,omitempty"`
+	Line       int    `json:"line,omitempty"`
+	// Places lists where one cause showed, if that is more than File and Line. It has at most MaxPlaces.
+	Places   []Place  `json:"places,omitempty"`
+	Category Category `json:"category"`
 	// Signature is the same for the same failure on another machine, in another folder or at another time.
 	Signature string `json:"signature"`
+	// Generic marks a signature that says nothing particular, so that failures which share it may be unrelated.
+	Generic bool `json:"generic,omitempty"`
 	// Flaky marks a test that failed and then passed when it was run again.
 	Flaky bool `json:"flaky,omitempty"`
 	// Count is how often the evidence reports the failure. The other fields describe the first occurrence.
@@ -47,6 +56,11 @@ type Signal struct {
 	Origin Origin `json:"origin"`
 	// Quote holds the log's own lines, in order. Only signals from a log have one.
 	Quote []QuotedLine `json:"quote,omitempty"`
+
+	// Relay marks the report that something else failed, which gives no reason of its own.
+	Relay bool `json:"-"`
+	// Inferred marks a category that the failure's own shape does not give, but its words or its command suggest.
+	Inferred bool `json:"-"`
 }
 
 const flakyPrefix = "Passed on rerun: "
@@ -123,13 +137,30 @@ func Fold(signals []Signal) []Signal {
 	for _, s := range signals {
 		s.Count = max(s.Count, 1)
 		if at, seen := index[s.Signature]; seen {
-			folded[at].Count += s.Count
+			folded[at].absorb(s)
 			continue
 		}
 		index[s.Signature] = len(folded)
 		folded = append(folded, s)
 	}
 	return folded
+}
+
+func (s *Signal) absorb(other Signal) {
+	s.Count += other.Count
+	if s.File == "" || s.TestName != "" {
+		return
+	}
+	own := Place{s.File, s.Line}
+	places := slices.Clone(s.Places[min(1, len(s.Places)):])
+	for _, place := range append([]Place{{other.File, other.Line}}, other.Places...) {
+		if place.File != "" && place != own {
+			places = withPlace(places, place)
+		}
+	}
+	if len(places) > 0 {
+		s.Places = slices.Insert(places, 0, own)
+	}
 }
 
 // bounded makes untrusted text safe to show and at most maxRunes long.

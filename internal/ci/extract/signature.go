@@ -14,41 +14,52 @@ func signatureOf(identity string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// failureIdentity is what stays the same about a failure that is not a test's. Line numbers are left out, because
-// edits elsewhere in a file move them.
-func failureIdentity(file, message string, seen *symptom) string {
-	if seen != nil && seen.whole {
-		return seen.phrases[0]
-	}
-	return baseName(file) + "\n" + canonical(withoutTelemetry(message))
+// failure is what identifies a failure that is not a test's.
+type failure struct {
+	file, message, detail string
+	category              Category
+	symptom               *symptom
 }
 
-// testIdentity keeps the numbers and platforms in a test's arguments, which tell its cases apart.
-func testIdentity(class, name string) string {
-	if name == "" {
-		return ""
+// failureIdentity is what stays the same about a failure. Line numbers are left out, because edits elsewhere in a file
+// move them, and so is the file if the fault is not in it.
+func failureIdentity(f failure) string {
+	switch s := f.symptom; {
+	case s != nil && s.whole:
+		return s.phrases[0]
+	case s != nil && f.category == CategoryInfrastructure && strings.Contains(f.message, "://"):
+		// One outage breaks the download of many things.
+		_, address, _ := strings.Cut(f.message, "://")
+		host, _, _ := strings.Cut(strings.Fields(strings.NewReplacer(`"`, " ", "'", " ", ")", " ").Replace(address) + " .")[0], "/")
+		return s.phrases[0] + "\n" + canonical(host)
+	case f.liesElsewhere():
+		f.file = ""
 	}
-	if isRooted(class) {
-		class = baseName(class)
-	}
-	return rewriteWords(qualifiedName(strings.ReplaceAll(class, `\`, "/"), name), func(_, word string) string {
-		if isRooted(word) {
-			word = baseName(word)
-		}
-		return maskGUIDs(word)
-	})
+	return baseName(f.file) + "\n" + canonical(withoutTelemetry(f.message)+" "+f.detail)
 }
 
-func qualifiedName(class, name string) string {
-	if class == "" || strings.HasPrefix(name, class+".") {
-		return name
-	}
-	return class + "." + name
+// liesElsewhere recognises a failure that any file would meet: an outage, or a module or header that is not there.
+func (f failure) liesElsewhere() bool {
+	return f.category == CategoryInfrastructure || f.category == CategoryDependency ||
+		containsAny(f.message, "Cannot find module", "Can't resolve", "No such file or directory", "' file not found", "CS0246", "CS0234") ||
+		strings.HasPrefix(f.message, "package ") && strings.HasSuffix(f.message, " does not exist")
 }
 
-func baseName(path string) string {
-	path = strings.TrimRight(path, `/\`)
-	return path[strings.LastIndexAny(path, `/\`)+1:]
+// isGeneric reports that failures with quite different causes would have this one's signature.
+func (f failure) isGeneric() bool {
+	if f.symptom != nil && f.symptom.whole {
+		return f.category == CategoryTimeout
+	}
+	bareDeath := f.category == CategoryCrash && len(f.message) < 40 && startsWithAny(f.message, "Segmentation fault", "Killed", "Aborted", "Bus error")
+	return f.file == "" && (saysNothing(f.message) || bareDeath)
+}
+
+func testSignature(test, message string) string {
+	message = upTo(message, causeLink)
+	if _, _, said, located := cutLocation(message); located && said != "" {
+		message = said // A report keeps the place apart.
+	}
+	return signatureOf(testIdentity(test) + "\n" + canonical(withoutExceptionType(message)))
 }
 
 // canonical masks what differs between two runs of one failure: folders, positions, times, addresses, ids, machines

@@ -3,6 +3,9 @@ package extract
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -84,11 +87,69 @@ func TestSignatureJoinsLegsAndPartsFailures(t *testing.T) {
 func TestResultAndConsoleShareASignature(t *testing.T) {
 	logs := sampleLogs(t)
 	for name, result := range map[string]Signal{
-		"dotnet-test.log": FromTest("Shop.CartTests.Adds(count: 2)", "Shop.CartTests", "Assert.Equal() Failure: Values differ\r\nExpected: 2\r\nActual:   3", ""),
-		"surefire.log":    FromTest("adds", "shop.CartTest", "expected: <2> but was: <3>", ""),
+		"dotnet-test/xunit.log":  FromTest("Shop.CartTests.Adds(count: 2)", "Shop.CartTests", "Assert.Equal() Failure: Values differ\r\nExpected: 2\r\nActual:   3", ""),
+		"dotnet-test/german.log": FromTest("BuchtEingang", "Lager.Tests.BestandTests", `Fehler bei "Assert.AreEqual". Erwartet:<12>. Tatsächlich:<11>.`, ""),
+		"maven/surefire.log":     FromTest("adds", "shop.CartTest", "expected: <2> but was: <3>", ""),
 	} {
 		if console := scanText(t, logs[name]).Signals[0]; console.Signature != result.Signature {
 			t.Error(describeSignals([]Signal{console, result}))
+		}
+	}
+}
+
+// Each report beside a log is of the same run.
+func TestReportAndLogShareTheirSignatures(t *testing.T) {
+	failures := func(path string) (signatures []string) {
+		file, err := os.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		result, err := Extract(t.Context(), file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range result.Signals {
+			if !s.Flaky {
+				signatures = append(signatures, s.Signature)
+			}
+		}
+		return slices.Sorted(slices.Values(signatures))
+	}
+	reports, _ := filepath.Glob("testdata/cases/*/*.xml")
+	for _, report := range reports {
+		if want, got := failures(report), failures(strings.TrimSuffix(report, "xml")+"log"); len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s has %v, and its log %v", report, want, got)
+		}
+	}
+	if len(reports) < 10 {
+		t.Errorf("only %d reports", len(reports))
+	}
+}
+
+func TestTestsThatOnlyShareANameDiffer(t *testing.T) {
+	seen := map[string]string{}
+	for _, test := range [][2]string{
+		{"shop.CartTest", "adds"}, {"shop.TillTest", "adds"}, {"till.CartTest", "adds"}, {"web.test_cart", "test_adds"}, {"tests.test_cart", "test_adds"}, {"tests.test_till", "test_adds"},
+		{"example.test/shop/cart", "TestAdds"}, {"example.test/shop/till", "TestAdds"}, {"src/cart.test.ts", "adds"}, {"src/till.test.ts", "adds"},
+		{"", "cart.total.half"}, {"", "till.total.half"}, {"", "TestAdds/a.b"}, {"", "TestAdds/c.b"}, {"", "adds(-1)"}, {"", "adds(1)"},
+	} {
+		s := FromTest(test[1], test[0], "it is wrong", "")
+		if other, taken := seen[s.Signature]; taken {
+			t.Errorf("%s and %s share a signature", s.Test(), other)
+		}
+		seen[s.Signature] = s.Test()
+	}
+}
+
+func TestOnlyWhatSaysNothingIsGeneric(t *testing.T) {
+	for text, want := range map[string]bool{
+		"make: *** [Makefile:3: all] Error 2": true, "Error: 3 tests failed": true, "Segmentation fault (core dumped)": true,
+		"The job running on runner r7 has exceeded the maximum execution time of 60 minutes.": true,
+		"error: the theme is invalid": false, "a.c:1:1: error: failed": false, "cp: No space left on device": false,
+	} {
+		if s, ok := FromMessage(text); !ok || s.Generic != want {
+			t.Errorf("%q: generic is %t", text, s.Generic)
 		}
 	}
 }

@@ -76,11 +76,17 @@ func (s Signal) section(worth float64) *textSection {
 	if s.Count > 1 {
 		label += fmt.Sprintf(" x%d", s.Count)
 	}
+	if len(s.Places) > 1 {
+		label += fmt.Sprintf(" in %d places", len(s.Places))
+	}
 	if len(s.Quote) > 0 {
+		if s.Flaky {
+			label += " passed on rerun"
+		}
 		return &textSection{heading: label + "\n", rows: quotedRows(s.Quote)}
 	}
 	if s.TestName != "" {
-		label += " " + qualifiedName(s.TestClass, s.TestName)
+		label += " " + s.Test()
 	}
 	section := &textSection{heading: printedRow("", label), rows: []textRow{{text: printedRow("  ", s.Message), worth: worth}}}
 	worth *= 0.6

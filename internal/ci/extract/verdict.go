@@ -1,90 +1,133 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 )
 
 const (
-	// sureWeight is the weight from which a parser's match is a failure in its own right.
-	sureWeight = 0.8
+	// minScore is what a signal must reach.
+	minScore = 0.3
 	// maxGuesses is how many signals may rest on wording alone.
 	maxGuesses = 3
 	// carriedOnSteps is how many steps must pass after a failure to show that the job carried on. One or two may only
 	// save its results.
 	carriedOnSteps = 3
-	// maxQuotedRunes bounds a quoted line.
-	maxQuotedRunes = 1200
-	maxContext     = 120
-	maxQuote       = 60
-	// minWorth is what a line must be worth to be shown. The first line of a sure failure is worth 1.
-	minWorth = 0.08
 )
 
 // result decides which findings are signals, and what each line is worth to a reader.
 func (p *findingPool) result() Result {
-	p.rank(0)
+	p.rank()
 	causes := p.causes()
-	demoteOutlived(causes)
 	p.demoteEchoes()
-	slices.SortStableFunc(causes, byScore)
 	worths := p.appraise()
+	orderSteps(causes)
+	slices.SortStableFunc(causes, func(a, b *logFinding) int { return cmp.Or(a.tier()-b.tier(), byScore(a, b)) })
 	result := Result{Format: FormatLog, Omitted: p.dropped, Proof: ProofByWording}
-	if slices.ContainsFunc(causes, (*logFinding).sure) {
-		result.Proof = ProofOfFailure
-	}
-	for _, f := range causes {
-		s := f.signal()
+	for i, f := range causes {
+		if f.parser == lastLineName && i > 0 {
+			continue
+		}
+		if !f.guessed && f.weight >= sureWeight && !f.fate.flaky() && !f.survived {
+			result.Proof = ProofOfFailure
+		}
+		s := f.signal(p.endingOf(f.step))
 		s.Quote = worths.take(f.block(), f.repeats)
 		result.Signals = append(result.Signals, s)
-	}
-	if len(result.Signals) == 0 && len(p.endings) > 0 && p.anyFailed {
-		result.Signals = p.endings[0].lastWord(worths)
 	}
 	result.Signals = Fold(result.Signals)
 	result.Context = worths.rest()
 	return result
 }
 
-// causes picks the findings that explain the failure. Guesses count only in a step that no parser explains, unless
-// they tell of a dying process or machine, or the CI system itself flagged them.
-func (p *findingPool) causes() []*logFinding {
-	explained := map[*logStep]bool{}
-	for _, f := range p.list {
-		explained[f.step] = explained[f.step] || f.sure()
+// tier puts any cause ahead of any relay, and a test that passed in the end last.
+func (f *logFinding) tier() int {
+	switch {
+	case f.fate.flaky():
+		return 2
+	case f.relay:
+		return 1
 	}
-	var causes []*logFinding
-	guesses, best := 0, 0.0
+	return 0
+}
+
+func (p *findingPool) endingOf(step *logStep) []logLine {
+	for _, ending := range p.endings {
+		if ending.step == step {
+			return ending.lines
+		}
+	}
+	return nil
+}
+
+// causes picks the findings that explain the failure. Guesses count only in a step that no parser explains better, unless
+// they tell of a dying process or machine, or the CI system itself flagged them.
+func (p *findingPool) causes() (causes []*logFinding) {
+	best, floor := 0.0, minScore
 	for _, f := range p.list {
-		head := &f.lines[f.head]
-		if !f.aside {
+		if !f.aside && f.tier() == 0 {
 			best = max(best, f.score)
 		}
-		switch {
-		case f.aside || f.score < 0.3 || f.score < best/2:
-		case f.sure() || head.flagged || head.symptom != nil && head.alarm >= 0.9:
+	}
+	if p.anyFailed && best < minScore {
+		floor = min(minScore, max(best, minScore/2)) // A faint complaint still says more than an exit code.
+	}
+	explained, guesses := map[*logStep]bool{}, 0
+	for _, f := range p.list {
+		switch head := f.headLine(); {
+		case f.fate.flaky():
 			causes = append(causes, f)
+		case f.aside || f.score < floor || f.score < best/2:
+		case f.sure():
+			explained[f.step] = true
+			causes = append(causes, f)
+		case head.flagged || head.symptom != nil && head.alarm >= 0.9 && head.symptom.alarm >= 0.85:
+			causes = append(causes, f)
+		case f.relay && best > 0 && best >= floor && best > lastLineWeight:
 		case !explained[f.step] && guesses < maxGuesses && f.score >= best*0.75:
 			causes = append(causes, f)
-			guesses++
+			if !f.relay || len(causes) > 1 && causes[len(causes)-2].relay {
+				guesses++
+			}
+		case f.score == best && f.tier() == 0:
+			causes = append(causes, f)
 		}
 	}
 	return causes
 }
 
-// demoteOutlived puts a mere complaint behind the sure failure of a later step, if the job carried on between the two.
-// A job goes on like that after a step that may fail. The complaint stays a signal, since some steps always run.
-func demoteOutlived(causes []*logFinding) {
-	for _, f := range causes {
-		if head := &f.lines[f.head]; !f.guessed || head.flagged || head.symptom != nil {
-			continue
-		}
+// orderSteps decides between the failed steps of a job that went on after the first.
+func orderSteps(causes []*logFinding) {
+	for _, earlier := range causes {
 		for _, later := range causes {
-			if later.sure() && later.step.failed && later.step.passedBefore-f.step.passedBefore >= carriedOnSteps {
-				f.score = min(f.score, later.score*guessFactor)
+			if !earlier.step.failed || !later.step.failed || earlier.step.end >= later.step.end {
+				continue
+			}
+			mere := earlier.guessed && !earlier.flagged() && (earlier.symptom == nil || !earlier.symptom.root)
+			switch {
+			case mere && later.sure() && later.step.passedBefore-earlier.step.passedBefore >= carriedOnSteps:
+				// A job goes on like that after a step that may fail. The complaint stays a signal, since some steps always run.
+				earlier.score = min(earlier.score, later.score*guessFactor)
+			case earlier.tier() == 0 && earlier.parser != lastLineName && later.mayFollow():
+				later.score = min(later.score, bestOfStep(causes, earlier.step)*guessFactor)
 			}
 		}
 	}
+}
+
+// mayFollow reports a finding of the kind that an earlier failure brings about, as when a script misses what that should
+// have made.
+func (f *logFinding) mayFollow() bool {
+	return (f.guessed || f.weight < 1) && f.test == "" && (f.symptom == nil || !f.symptom.final)
+}
+
+func bestOfStep(causes []*logFinding, step *logStep) (best float64) {
+	for _, f := range causes {
+		if f.step == step && f.tier() == 0 {
+			best = max(best, f.score)
+		}
+	}
+	return best
 }
 
 // demoteEchoes moves back the tests that fail in the words of an earlier one, so that different failures get a turn.
@@ -95,48 +138,9 @@ func (p *findingPool) demoteEchoes() {
 			f.score /= 1 + 0.1*float64(min(seen[f.message], 8))
 			seen[f.message]++
 		}
+		if f.fate.flaky() {
+			f.score /= 2
+		}
 	}
 	slices.SortStableFunc(p.list, byScore)
 }
-
-func (f *logFinding) sure() bool { return !f.guessed && f.weight >= sureWeight }
-
-func (f *logFinding) block() []logLine { return f.lines[f.head-f.before : f.head+f.length+1] }
-
-func (f *logFinding) signal() Signal {
-	v := logView{f.lines, f.head}
-	detail := strings.TrimRight(v.join(1, f.length), "\n")
-	if f.parser == chainParserName {
-		detail = earlierExceptions(f.lines[f.head-f.before:f.head]) + v.join(0, 0) + detail
-	}
-	var s Signal
-	if f.test != "" {
-		s = chosenTestSignal(f.test, f.class, chooseMessage(f.message), detail)
-	} else {
-		s = Signal{
-			Message: bounded(withoutTelemetry(f.message), MaxMessage), StackTrace: bounded(detail, MaxStackTrace), Category: f.category,
-			Signature: signatureOf(failureIdentity(f.file, f.message, v.line(0).symptom)),
-		}
-		s.File, s.Line = locate(detail)
-	}
-	if f.file != "" {
-		s.File, s.Line = bounded(f.file, MaxMessage), f.line
-	}
-	s.Count, s.Origin = f.count, Origin{f.parser, v.line(-f.before).number, v.line(f.length).number}
-	return s
-}
-
-// lastWord makes a signal of the last thing said by a failed step in which nothing sounds like a failure.
-func (e stepEnding) lastWord(worths lineWorths) []Signal {
-	for i, l := range slices.Backward(e.lines) {
-		if l.marker == markerNone && !isEpilogue(l.body) && !isRoutine(l.body) && strings.ContainsFunc(l.body, isWordRune) {
-			f := logFinding{logMatch: logMatch{parser: "last-line", category: CategoryUnknown, message: l.body}, lines: e.lines, head: i, count: 1}
-			s := f.signal()
-			s.Quote = worths.take(f.block())
-			return []Signal{s}
-		}
-	}
-	return nil
-}
-
-func isWordRune(r rune) bool { return r < 0x80 && isLetter(byte(r)) }

@@ -8,6 +8,15 @@ import (
 	"strings"
 )
 
+const (
+	// maxQuotedRunes bounds a quoted line.
+	maxQuotedRunes = 1200
+	maxContext     = 120
+	maxQuote       = 60
+	// minWorth is what a line must be worth to be shown. The first line of a sure failure is worth 1.
+	minWorth = 0.08
+)
+
 // lineWorths holds the lines that may be quoted, by their order.
 type lineWorths map[int]QuotedLine
 
@@ -54,7 +63,7 @@ func wording(message string) string {
 
 func (e stepEnding) appraise(worths lineWorths, worth float64) {
 	if title := &e.step.title; title.text != "" {
-		worths[title.order] = QuotedLine{Number: title.number, Text: title.text, order: title.order, worth: worth * 1.2}
+		worths[title.order] = QuotedLine{Number: title.number, Text: title.quoted, order: title.order, worth: worth * 1.2}
 	}
 	for i, l := range slices.Backward(e.lines) {
 		worths.raiseNearby(e.lines, i, worth)
@@ -133,7 +142,7 @@ func (w lineWorths) raise(l *logLine, worth float64) {
 		if isRoutine(l.body) && !startsWithAny(l.body, "$ ", "+ ", "++ ") || l.marker == markerNone && isEpilogue(l.body) {
 			worth *= 0.14
 		}
-		w[l.order] = QuotedLine{Number: l.number, Text: l.text, order: l.order, worth: max(old, worth)}
+		w[l.order] = QuotedLine{Number: l.number, Text: l.quoted, order: l.order, worth: max(old, worth)}
 	}
 }
 

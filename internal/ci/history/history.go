@@ -43,11 +43,13 @@ func (r Run) Provider() string { return providers.Key(r.Key).Provider() }
 
 // Failure is one way in which a run failed.
 type Failure struct {
-	Signature     string           `json:"signature"`
-	Category      extract.Category `json:"category"`
-	Test          string           `json:"test,omitempty"`
-	Message       string           `json:"message"`
-	PassedOnRetry bool             `json:"passedOnRetry,omitempty"`
+	Signature string           `json:"signature"`
+	Category  extract.Category `json:"category"`
+	Test      string           `json:"test,omitempty"`
+	Message   string           `json:"message"`
+	// Generic says that unrelated failures may share the signature.
+	Generic       bool `json:"generic,omitempty"`
+	PassedOnRetry bool `json:"passedOnRetry,omitempty"`
 }
 
 // Note is what someone concluded about a failure.
@@ -88,6 +90,7 @@ func rowKey(parts ...string) string { return string(providers.NewKey(parts...)) 
 type tables interface {
 	Get(table store.Table, key string) []byte
 	Put(table store.Table, key string, value []byte) error
+	Delete(table store.Table, key string) error
 	// Scan yields rows in key order. A damaged row's value is nil.
 	Scan(table store.Table, prefix string) iter.Seq2[string, []byte]
 }
@@ -127,6 +130,9 @@ func (h *History) Record(ctx context.Context, run Run, failures []Failure) error
 	}
 	return b.update(ctx, func(t tables) error {
 		for _, failure := range failures {
+			if err := adopt(t, failure); err != nil {
+				return err
+			}
 			if err := put(t, tableSightings, rowKey(failure.Signature, run.Key), sighting{run, failure, scrub.Version}); err != nil {
 				return err
 			}
@@ -137,10 +143,11 @@ func (h *History) Record(ctx context.Context, run Run, failures []Failure) error
 
 // AddNote stores a note, unless the signature has one of the same text, and reports whether it did.
 func (h *History) AddNote(ctx context.Context, signature string, note Note) (added bool, err error) {
-	key := rowKey(signature, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(strings.Fields(note.Text), " ")))))
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(strings.Fields(note.Text), " "))))
 	notebooks, err := h.notebooks(ctx, signature, note.Provider)
 	for _, notebook := range notebooks {
 		err = cmp.Or(err, notebook.update(ctx, func(t tables) error {
+			key := rowKey(current(t, signature), hash)
 			if t.Get(tableNotes, key) != nil {
 				return nil
 			}

@@ -39,6 +39,10 @@ func parseEvent(line []byte) (e goEvent, ok bool) {
 func isGoTest(head []byte) bool {
 	// Under a package's heading a compiler or a linker may write anything, but not at the length of a log.
 	const maxBuildLines = 40
+	// Most input is a plain log, and this spares it the patterns below. The two forms are UTF-8 and UTF-16.
+	if !bytes.Contains(head, []byte(`"Action"`)) && !bytes.Contains(head, []byte("A\x00c\x00t\x00i\x00o\x00n")) {
+		return false
+	}
 	events, others, buildLines := 0, 0, 0
 	for line, err := range logtext.Redraws(logtext.Decode(bytes.NewReader(head)), SniffBytes) {
 		if err != nil {

@@ -9,8 +9,7 @@ import (
 
 func isChain(s extract.Signal) bool { return s.Origin.Parser == "python-chain" }
 
-// abridgeChains leaves as the evidence of Python's chained exceptions only their messages, the last first. A chain is
-// infrastructure if any of them is.
+// abridgeChains leaves as the evidence of Python's chained exceptions only their messages, the last first.
 func abridgeChains(signals []extract.Signal) []extract.Signal {
 	for i, s := range signals {
 		if !isChain(s) || s.TestName != "" {
@@ -25,9 +24,6 @@ func abridgeChains(signals []extract.Signal) []extract.Signal {
 				continue
 			}
 			signals[i].Quote = append(signals[i].Quote, line)
-			if alone, _ := extract.FromMessage(line.Text); alone.Category == extract.CategoryInfrastructure {
-				signals[i].Category = alone.Category
-			}
 		}
 	}
 	return signals

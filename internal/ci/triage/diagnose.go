@@ -128,7 +128,8 @@ func (d Diagnosis) Remember(ctx context.Context, in Recorder) error {
 	for _, f := range d.Findings[:min(len(d.Findings), maxRemembered)] {
 		if !f.Unexplained() {
 			failures = append(failures, history.Failure{
-				Signature: f.Signature, Category: f.Category, Test: f.Test(), Message: f.Message, PassedOnRetry: f.PassedOnRetry() == len(f.Places),
+				Signature: f.Signature, Category: f.Category, Test: f.Test(), Message: f.Message,
+				Generic: f.Generic, PassedOnRetry: f.PassedOnRetry() == len(f.Places),
 			})
 		}
 	}

@@ -57,28 +57,21 @@ type examined struct {
 	mayReadLog bool
 }
 
-var (
-	// wrapper matches the errors that pass on another's failure.
-	wrapper = text.LazyRegexp(`(?i)\b(exited|failed|completed|returned|terminated) with (exit |return |error )?(code|status)|` +
-		`\bwork item .+ has failed|lines to the standard error stream|\bMSB(3073|6006|4181)\b`)
-	// verdictOnly matches those that do not even say what failed.
-	verdictOnly = text.LazyRegexp(`(?i)^(##\[error\])?(\(\w+=\w+\) )?(build failed( \(exit code '?-?\d+'?\)| with exit code -?\d+)?\.?( check errors above\.)?|` +
-		`(\S+ exited|process completed) with (exit )?code '?-?\d+'?\.?|the operation was cancell?ed\.?)\s*$`)
-)
+// verdictOnly matches the errors that do not even say what failed.
+var verdictOnly = text.LazyRegexp(`(?i)^(##\[error\])?(\(\w+=\w+\) )?(build failed( \(exit code '?-?\d+'?\)| with exit code -?\d+)?\.?( check errors above\.)?|` +
+	`(\S+ exited|process completed) with (exit )?code '?-?\d+'?\.?|the operation was cancell?ed\.?)\s*$`)
 
-func isWrapper(s extract.Signal) bool {
-	switch s.Category {
-	case extract.CategoryCrash, extract.CategoryTimeout, extract.CategoryInfrastructure:
-		return false
-	}
-	return s.TestName == "" && wrapper().MatchString(s.Message)
-}
+// isWrapper reports a signal that passes on another's failure.
+func isWrapper(s extract.Signal) bool { return s.Relay }
+
+// isClassified reports a signal whose own shape gives its category.
+func isClassified(s extract.Signal) bool { return s.Category != extract.CategoryUnknown && !s.Inferred }
 
 // isLastLine reports a signal that is only what a step printed last, and not known to be about its failure.
 func isLastLine(s extract.Signal) bool { return s.Origin.Parser == "last-line" }
 
 // isCause reports a signal that tells what kind of thing went wrong, first hand.
-func isCause(s extract.Signal) bool { return s.Category != extract.CategoryUnknown && !isWrapper(s) }
+func isCause(s extract.Signal) bool { return isClassified(s) && !isWrapper(s) && !s.Flaky }
 
 func (e *examined) has(test func(extract.Signal) bool) bool {
 	return slices.ContainsFunc(e.clues, func(c clue) bool { return test(c.Signal) })
@@ -120,16 +113,36 @@ func (e *examined) readListed() {
 }
 
 func (e *examined) addMessages(messages []string, source Source, more *providers.Call) {
-	for _, message := range messages {
-		if s, ok := extract.FromMessage(message); ok && !e.saysNothing(message) {
-			e.add(s, source, more, message)
+	for i := 0; i < len(messages); i++ {
+		message := messages[i]
+		s, ok := extract.FromMessage(message)
+		if !ok || e.saysNothing(message) {
+			continue
 		}
+		// A package manager may say in its next message why the package could not be had.
+		if s.Category == extract.CategoryDependency && i+1 < len(messages) {
+			both := message + "\n" + messages[i+1]
+			if whole, _ := extract.FromMessage(both); explains(whole, s) {
+				s, message = whole, both
+				i++
+			}
+		}
+		e.add(s, source, more, message)
 	}
 }
 
-// needsCause reports that the log may say more than the provider has. A crash can follow failed tests.
+// explains reports that a signal is the same missing dependency as another, with the reason why it is no such thing.
+func explains(whole, part extract.Signal) bool {
+	const sharedBytes = 100
+	return part.Category == extract.CategoryDependency && whole.Category != part.Category && len(whole.Message) > len(part.Message) &&
+		strings.HasPrefix(whole.Message, part.Message[:min(len(part.Message), sharedBytes)])
+}
+
+// needsCause reports that the log may say more than the provider has. A crash can follow failed tests, and an outage can
+// be behind a missing dependency.
 func (e *examined) needsCause() bool {
-	return e.Log != nil && !e.Log.NoCause && (e.MoreIssues || e.Cause != "" || !e.has(isCause))
+	settles := func(s extract.Signal) bool { return isCause(s) && s.Category != extract.CategoryDependency }
+	return e.Log != nil && !e.Log.NoCause && (e.MoreIssues || e.Cause != "" || !e.has(settles))
 }
 
 func (e *examined) wantsLog() bool { return e.needsCause() || e.Log != nil && !e.Rules.Empty() }
@@ -269,9 +282,14 @@ func endingOf(last extract.Signal, context []extract.QuotedLine) *extract.Signal
 // explainIssues keeps an issue that a tool raised as the finding, since that is what the provider shows people, and
 // puts the log's best signal behind it. It reports whether there was such an issue.
 func (e *examined) explainIssues(best extract.Signal) bool {
-	at := slices.IndexFunc(e.clues, func(c clue) bool { return c.source == SourceIssue && c.Category != extract.CategoryUnknown })
-	if at >= 0 && isWrapper(e.clues[at].Signal) && !isWrapper(best) {
+	at := slices.IndexFunc(e.clues, func(c clue) bool { return c.source == SourceIssue && isClassified(c.Signal) })
+	if at >= 0 && isWrapper(e.clues[at].Signal) && !isWrapper(best) && !best.Flaky {
 		e.clues[at].behind = &best
+	}
+	for i, c := range e.clues {
+		if explains(best, c.Signal) {
+			e.clues[i].Signal, e.clues[i].source = best, SourceLog
+		}
 	}
 	return at >= 0
 }
@@ -283,10 +301,10 @@ func (e *examined) telling(signals []extract.Signal) []extract.Signal {
 	if len(signals) == 0 {
 		return nil
 	}
-	best := signals[max(slices.IndexFunc(signals, func(s extract.Signal) bool { return !isWrapper(s) }), 0)]
+	best := signals[max(slices.IndexFunc(signals, func(s extract.Signal) bool { return !isWrapper(s) && !s.Flaky }), 0)]
 	return append([]extract.Signal{best}, slices.DeleteFunc(signals, func(s extract.Signal) bool {
 		// An exception that nothing caught ends a script, even if the network was behind it.
 		ended := s.Category == extract.CategoryCrash || s.Category == extract.CategoryTimeout || isChain(s)
-		return s.Signature == best.Signature || !isCause(s) || s.Category != best.Category && !ended && s.TestName == ""
+		return s.Signature == best.Signature || !isCause(s) && !s.Flaky || s.Category != best.Category && !ended && s.TestName == ""
 	})...)
 }

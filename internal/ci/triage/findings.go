@@ -61,19 +61,6 @@ func (f Finding) Unexplained() bool {
 	return f.Source == SourceStatus && f.Category == extract.CategoryUnknown
 }
 
-// Test returns the test's name, qualified by its class.
-func (f Finding) Test() string { return qualified(f.Signal) }
-
-func qualified(s extract.Signal) string {
-	if s.TestName == "" || strings.HasPrefix(s.TestName, s.TestClass) {
-		return cmp.Or(s.TestName, s.TestClass)
-	}
-	if plain, _, _ := strings.Cut(s.TestName, "("); strings.ContainsAny(s.TestClass, " /") || strings.Contains(plain, " ") {
-		return s.TestClass + " › " + s.TestName
-	}
-	return s.TestClass + "." + s.TestName
-}
-
 // survey is what each unit's clues are judged against.
 type survey struct {
 	listed listedTests
@@ -119,10 +106,11 @@ func (s survey) sift(u *examined) {
 		case c.structured():
 		case c.Category == extract.CategoryTest && s.tested[u.Group]:
 			continue
+		case c.Flaky:
 		case isListed:
 			// The published result says it better, and this unit says where it happened.
 			c = listed
-		case c.Category == extract.CategoryTest && c.TestName == "" && s.published:
+		case c.Category == extract.CategoryTest && c.TestName == "" && !c.Inferred && s.published:
 			continue
 		case !isCause(c.Signal) && s.outweighed(u, c):
 			continue
@@ -142,7 +130,7 @@ func (s survey) sift(u *examined) {
 	repeats := slices.ContainsFunc(s.troubles[u.Group], func(message string) bool { return strings.Contains(u.Status, message) })
 	if u.Status != "" && (proves && !repeats || !s.caused[u.Group] && !s.explained[u.Group]) {
 		status := extract.FromTest("", "", u.Status, "")
-		status.Category = cmp.Or(extract.Category(u.Cause), extract.CategoryUnknown)
+		status.Category, status.Generic = cmp.Or(extract.Category(u.Cause), extract.CategoryUnknown), true
 		if u.Cause == "" {
 			// All that unexplained failures can share is their step, the provider's words and their own last ones.
 			_, step, _ := strings.Cut(u.Name, " › ")

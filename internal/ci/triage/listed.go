@@ -25,7 +25,7 @@ func words(text string) []string {
 
 func spell(s extract.Signal) spelling {
 	name := append([]string{""}, words(s.TestName)...)
-	return spelling{name[len(name)-1], strings.Join(name, " "), " " + strings.Join(words(qualified(s)), " "), strings.Join(words(s.Message), " ")}
+	return spelling{name[len(name)-1], strings.Join(name, " "), " " + strings.Join(words(s.Test()), " "), strings.Join(words(s.Message), " ")}
 }
 
 func (l listedTests) add(c clue) {

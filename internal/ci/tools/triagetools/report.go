@@ -44,10 +44,15 @@ type RunRow struct {
 type FindingRow struct {
 	Category  extract.Category `json:"category"`
 	Signature string           `json:"signature"`
-	TestName  string           `json:"testName,omitempty"`
-	Message   string           `json:"message"`
-	File      string           `json:"file,omitempty"`
-	Line      int              `json:"line,omitempty"`
+	// Generic says that the signature is not particular to this failure, so other runs that have it may be unrelated.
+	Generic  bool   `json:"generic,omitempty"`
+	TestName string `json:"testName,omitempty"`
+	Message  string `json:"message"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	// AlsoAt names further files and lines in which the same cause showed, and AlsoAtCount counts them.
+	AlsoAt      []string `json:"alsoAt,omitempty"`
+	AlsoAtCount int      `json:"alsoAtCount,omitempty"`
 	// Places counts the jobs, steps and work items that have it, and Where names the first.
 	Places int      `json:"places"`
 	Where  []string `json:"where"`
@@ -121,11 +126,18 @@ func runRow(run history.Run) RunRow {
 
 func (d detail) finding(f triage.Finding) FindingRow {
 	row := FindingRow{
-		Category: f.Category, Signature: f.Signature, TestName: d.short(f.Test()), Message: d.short(f.Message), File: d.short(f.File), Line: f.Line,
+		Category: f.Category, Signature: f.Signature, Generic: f.Generic,
+		TestName: d.short(f.Test()), Message: d.short(f.Message), File: d.short(f.File), Line: f.Line,
 		Places: len(f.Places), Where: []string{}, PassedOnRetry: f.PassedOnRetry(), EarlierAttempt: !f.Current(), Source: f.Source,
 	}
 	if strings.Contains(row.Message, row.File) && d != wholeDetail {
 		row.File, row.Line = "", 0
+	}
+	if others := f.Signal.Places; len(others) > 1 {
+		row.AlsoAtCount = len(others) - 1
+		for _, place := range text.First(others[1:], d.places) {
+			row.AlsoAt = append(row.AlsoAt, d.short(place.String()))
+		}
 	}
 	for _, place := range text.First(f.Places, d.places) {
 		name := d.short(place.Name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools"
@@ -124,7 +125,14 @@ func (w *writer) finding(number int, f FindingRow) {
 		w.WriteString(w.block(f.Evidence))
 	}
 	if f.File != "" {
-		w.itemf("At: %s", w.quote(strings.TrimSuffix(fmt.Sprintf("%s:%d", f.File, f.Line), ":0")))
+		w.itemf("At: %s", w.quote(extract.Place{File: f.File, Line: f.Line}.String()))
+	}
+	if len(f.AlsoAt) > 0 {
+		more := ""
+		if unnamed := f.AlsoAtCount - len(f.AlsoAt); unnamed > 0 {
+			more = fmt.Sprintf(" and %d more", unnamed)
+		}
+		w.itemf("Also at: %s%s", w.quote(strings.Join(f.AlsoAt, ", ")), more)
 	}
 	w.itemf("In %s: %s", text.Count(f.Places, "place"), w.places(f))
 	for _, known := range f.KnownIssues {
@@ -132,7 +140,11 @@ func (w *writer) finding(number int, f FindingRow) {
 		w.itemf("Known issue %s, in the %s, in %s: %s", w.quote(name), known.In, text.Count(known.Places, "place"), w.quote(known.MatchedLine))
 	}
 	if f.History != nil {
-		w.itemf("History of %s: %s", f.Signature, f.History.summary())
+		name := f.Signature
+		if f.Generic && f.History.OtherRuns > 0 {
+			name += " (generic, so those runs may have failed for other reasons)"
+		}
+		w.itemf("History of %s: %s", name, f.History.summary())
 		for _, note := range f.History.Notes {
 			w.itemf("Note: %s", w.quote(note))
 		}
