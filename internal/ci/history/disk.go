@@ -15,9 +15,11 @@ import (
 
 const (
 	// version changes with the meaning of a row. A new field needs none.
-	version                = "1"
-	tableMeta  store.Table = "meta"
-	versionKey             = "version"
+	version = "2"
+	// formerVersion had other signatures for tests, and for a cause that shows in many files.
+	formerVersion             = "1"
+	tableMeta     store.Table = "meta"
+	versionKey                = "version"
 
 	// Empty files beside the index, which say that it has been written, or has been lost since.
 	writtenName = "index.written"
@@ -72,7 +74,18 @@ func (d *disk) view(ctx context.Context, read func(tables) error) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	if err := transact(s, s.View, read); err != nil {
+	outdated := false
+	err = transact(s, s.View, func(t tables) error {
+		outdated = isFormer(t)
+		if outdated {
+			return nil
+		}
+		return read(t)
+	})
+	if outdated {
+		err = d.update(ctx, read)
+	}
+	if err != nil {
 		return nil, err
 	}
 	evidence := s.SetAside()
@@ -105,6 +118,11 @@ func (d *disk) update(ctx context.Context, apply func(tables) error) error {
 		return err
 	}
 	err = transact(s, s.Update, func(t tables) error {
+		if isFormer(t) {
+			if err := migrate(t); err != nil {
+				return err
+			}
+		}
 		return errors.Join(t.Put(tableMeta, versionKey, []byte(version)), apply(t))
 	})
 	if err != nil {
@@ -113,10 +131,12 @@ func (d *disk) update(ctx context.Context, apply func(tables) error) error {
 	return os.WriteFile(filepath.Join(s.Dir, writtenName), nil, 0o600)
 }
 
+func isFormer(t tables) bool { return string(t.Get(tableMeta, versionKey)) == formerVersion }
+
 func transact(s *store.Store, begin func(func(*store.Tx) error) error, work func(tables) error) error {
 	noticeLoss(s)
 	err := begin(func(tx *store.Tx) error {
-		if found := tx.Get(tableMeta, versionKey); found != nil && string(found) != version {
+		if found := tx.Get(tableMeta, versionKey); found != nil && string(found) != version && !isFormer(tx) {
 			return fmt.Errorf("it has format %.20q, and this hlx reads %q; upgrade hlx", found, version)
 		}
 		return work(tx)

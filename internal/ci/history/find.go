@@ -22,7 +22,7 @@ const (
 
 // Query selects failures.
 type Query struct {
-	// Signatures are each answered, in order, even if history has never seen them.
+	// Signatures are each answered, in order, even if history has never seen them or now has them as others.
 	Signatures []string
 	// Text adds up to Limit other failures whose test or message holds it, in any case, the most frequent first.
 	Text  string
@@ -147,7 +147,11 @@ func (s *search) counts(run Run) bool {
 }
 
 func (s *search) run() {
-	for _, signature := range s.Signatures {
+	asked := s.Signatures
+	s.Signatures = nil
+	for _, signature := range asked {
+		signature = current(s.tables, signature)
+		s.Signatures = append(s.Signatures, signature)
 		past := Past{Failure: Failure{Signature: signature}}
 		for seen := range rows[sighting](s, tableSightings, rowKey(signature)) {
 			s.add(&past, seen)
@@ -159,6 +163,9 @@ func (s *search) run() {
 	}
 	for i := range s.answer.Failures {
 		s.addNotes(&s.answer.Failures[i])
+	}
+	for i, signature := range asked {
+		s.answer.Failures[i].Signature = signature
 	}
 	if s.Branch == "" {
 		return

@@ -67,7 +67,7 @@ func checkFilled(t *testing.T, h *history.History) {
 		a.BranchRuns != 1 || a.NoteCount != 1 || a.Notes[0].Text != "a note" || answer.BranchRuns != 2 || path.Base(answer.LatestOnBranch.Key) != "3" || answer.Warnings != nil {
 		t.Errorf("got %+v", answer)
 	}
-	if got := find(t, h, history.Query{Text: "suite.one", Limit: 1}); len(got.Failures) != 1 || got.Failures[0].Signature != "a" || got.Omitted != 1 {
+	if got := find(t, h, history.Query{Text: "suite.one", Limit: 1}); len(got.Failures) != 1 || got.Failures[0].Message != "boom" || got.Omitted != 1 {
 		t.Errorf("by text: %+v", got)
 	}
 	for _, q := range []history.Query{{Except: answer.Failures[0].LastOnBranch.Key}, {Since: day(5).Time}} {
@@ -104,7 +104,7 @@ func filledFolder(t *testing.T) (dir, partition string) {
 
 func TestANewerVersionIsRefused(t *testing.T) {
 	dir, partition := filledFolder(t)
-	must(t, (&store.Store{Dir: partition, Patience: time.Minute}).Update(func(tx *store.Tx) error { return tx.Put("meta", "version", []byte("2")) }))
+	must(t, (&store.Store{Dir: partition, Patience: time.Minute}).Update(func(tx *store.Tx) error { return tx.Put("meta", "version", []byte("3")) }))
 	_, err := durable(dir, "me").Find(t.Context(), ofA)
 	for _, err := range []error{err, durable(dir, "me").Record(t.Context(), run(1, ""), nil)} {
 		if err == nil || !strings.Contains(err.Error(), "upgrade hlx") {

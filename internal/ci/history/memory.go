@@ -78,6 +78,13 @@ func (m *memory) Put(table store.Table, key string, value []byte) error {
 	return nil
 }
 
+func (m *memory) Delete(table store.Table, key string) error {
+	if at, found := m.seek(table, key); found {
+		m.rows[table] = slices.Delete(m.rows[table], at, at+1)
+	}
+	return nil
+}
+
 func (m *memory) Scan(table store.Table, prefix string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		at, _ := m.seek(table, prefix)

@@ -60,9 +60,7 @@ func (h *History) notebooks(ctx context.Context, signature, provider string) ([]
 	for _, b := range used {
 		seen := false
 		_, err := b.view(ctx, func(t tables) error {
-			for range t.Scan(tableSightings, rowKey(signature)) {
-				seen = true
-			}
+			seen = hasSightings(t, current(t, signature))
 			return nil
 		})
 		if err != nil {
