@@ -43,17 +43,16 @@ func (s source) within(label string) source {
 // isBeside reports whether two sources are wrapped equally deep.
 func (s source) isBeside(other source) bool { return (s^other)&(1<<layerBits-1) == 0 }
 
-// strip makes a line of a text without escapes. Its quoted form keeps the carriers that may tell a reader something, and
+// strip fills a line with a text without escapes. Its quoted form keeps the carriers that may tell a reader something, and
 // the spaces at its end.
-func (c *carriers) strip(text string) (l logLine, news carrierNews) {
-	l.quoted = c.withoutRunnerStamps(text, &news)
-	text, l.source = c.withoutLabels(trimEnd(l.quoted), 0, &news)
+func (c *carriers) strip(l *logLine, text string, news *carrierNews) {
+	l.quoted = c.withoutRunnerStamps(text, news)
+	text, l.source = c.withoutLabels(trimEnd(l.quoted), 0, news)
 	text, repeated := c.buildKit.inClosingRepeat(text)
 	if repeated {
-		return logLine{}, news
+		l.quoted, text = "", ""
 	}
 	l.setText(text)
-	return l, news
 }
 
 // withoutRunnerStamps drops gh's columns, the runner's timestamp, and the stream mark that GitLab puts after it.
@@ -116,12 +115,12 @@ func twoColumns(text string) string {
 // withoutLabels drops clocks and labels, layer by layer. It learns new labels only if it is given news to tell that in.
 func (c *carriers) withoutLabels(text string, from source, news *carrierNews) (string, source) {
 	for range maxLayers {
+		if text == "" {
+			break
+		}
 		if rest := c.withoutClock(text); len(rest) < len(text) {
 			text = c.withoutRunnerStamps(rest, &carrierNews{})
 			continue
-		}
-		if text == "" {
-			break
 		}
 		name, rest, found := c.buildKit.cutStep(text)
 		if !found {

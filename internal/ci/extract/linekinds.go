@@ -108,7 +108,8 @@ func withoutLevel(body string) string {
 
 // makesWarningsFatal recognises a tool saying that it failed because of its warnings.
 func makesWarningsFatal(body string) bool {
-	return containsAny(body, "due to -Werror", "treated as error", "-Werror specified", "too many warnings", "fatal-warnings", "warnings as errors")
+	return containsAny(body, "Werror", "warning") &&
+		containsAny(body, "due to -Werror", "treated as error", "-Werror specified", "too many warnings", "fatal-warnings", "warnings as errors")
 }
 
 // isFrame recognises a line of a stack trace.

@@ -17,11 +17,7 @@ const (
 // weigh corrects the alarm of a line's phrases by the kind of line that they are in.
 func (l *logLine) weigh() {
 	body := l.body
-	if isEpilogue(body) {
-		l.alarm, l.symptom, l.relay = 0, nil, false
-		return
-	}
-	if !l.flagged && (isRoutine(body) || isFrame(withoutLevel(body)) || isSourceExcerpt(body)) {
+	if !l.flagged && (isFrame(withoutLevel(body)) || isRoutine(body) || isSourceExcerpt(body)) || isEpilogue(body) {
 		l.alarm, l.symptom, l.relay = 0, nil, false
 		return
 	}

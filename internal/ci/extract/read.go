@@ -121,28 +121,20 @@ func complaintIn(l *logLine) string {
 
 // add keeps a line, unless it is progress that a carriage return overwrote.
 func (s *logScan) add(text string, overwritten bool) {
-	l, news := s.carriers.strip(text)
-	l.number = s.number + 1
-	if last := len(s.window) - 1; news.continues && last >= s.next && s.window[last].body != "" && s.window[last].marker == markerNone {
-		// GitLab stamps each piece of a line that was printed in several.
-		l.quoted, l.number = firstBytes(s.unfinished+l.quoted, maxLineBytes), s.window[last].number
-		l.setText(trimEnd(l.quoted))
-		s.window, s.order = s.window[:last], s.order-1
+	s.window = append(s.window, logLine{number: s.number + 1, order: s.order + 1})
+	l := &s.window[len(s.window)-1]
+	var news carrierNews
+	s.carriers.strip(l, text, &news)
+	if news != (carrierNews{}) {
+		l = s.takeNews(l, news)
 	}
 	s.unfinished, l.quoted = l.quoted, trimEnd(l.quoted)
-	if news.step != "" {
-		s.stepNames = append(s.stepNames, stepName{s.order + 1, news.step})
-	}
-	if news.label != "" {
-		s.stripAgain(news.label)
-	}
-	s.recognise(&l)
+	s.recognise(l)
 	if overwritten && l.marker == markerNone && l.alarm < minAlarm {
+		s.window, s.order = s.window[:len(s.window)-1], l.order-1
 		return
 	}
-	s.order++
-	l.order = s.order
-	s.window = append(s.window, l)
+	s.order = l.order
 	switch {
 	case l.marker == markerFailed || l.marker == markerPassed:
 		blankQuotedScript(logView{s.window, len(s.window) - 1})
@@ -154,6 +146,28 @@ func (s *logScan) add(text string, overwritten bool) {
 		s.window = s.window[:copy(s.window, s.window[s.next-lookBehind:])]
 		s.next = lookBehind
 	}
+}
+
+// takeNews acts on what the carriers of the last line tell, and returns the line that is then the last.
+func (s *logScan) takeNews(l *logLine, news carrierNews) *logLine {
+	if news.step != "" {
+		s.stepNames = append(s.stepNames, stepName{l.order, news.step})
+	}
+	last := len(s.window) - 1
+	if news.label != "" {
+		s.stripAgain(s.window[s.next:last], news.label)
+	}
+	if !news.continues || last == s.next || s.window[last-1].body == "" || s.window[last-1].marker != markerNone {
+		return l
+	}
+	// GitLab stamps each piece of a line that was printed in several.
+	whole := &s.window[last-1]
+	*whole = logLine{quoted: firstBytes(s.unfinished+l.quoted, maxLineBytes), number: whole.number, order: whole.order}
+	text, from := s.carriers.withoutLabels(trimEnd(whole.quoted), 0, nil)
+	whole.source = from
+	whole.setText(text)
+	s.window = s.window[:last]
+	return whole
 }
 
 // recognise notes what a line says by itself.
@@ -168,9 +182,9 @@ func (s *logScan) recognise(l *logLine) {
 }
 
 // stripAgain takes a label that has just been learnt off the lines that taught it.
-func (s *logScan) stripAgain(label string) {
-	for i := s.next; i < len(s.window); i++ {
-		l := &s.window[i]
+func (s *logScan) stripAgain(lines []logLine, label string) {
+	for i := range lines {
+		l := &lines[i]
 		if strings.HasPrefix(trimIndent(l.text), label) {
 			text, from := s.carriers.withoutLabels(l.text, l.source, nil)
 			*l = logLine{quoted: l.quoted, number: l.number, order: l.order, source: from}

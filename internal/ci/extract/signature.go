@@ -213,7 +213,14 @@ func maskPlatform(word string) string {
 	if len(word) < 2 || len(word) > 32 {
 		return word
 	}
-	lower := strings.ToLower(word)
+	var buffer [32]byte
+	for i := range len(word) {
+		buffer[i] = word[i]
+		if isUpper(word[i]) {
+			buffer[i] |= 0x20
+		}
+	}
+	lower := string(buffer[:len(word)]) // It stays on the stack, where strings.ToLower's would not.
 	switch lower {
 	case "debug", "release", "checked", "x86", "x64", "x86_64", "amd64", "arm", "armel", "arm64", "aarch64", "wasm", "linux",
 		"windows", "windows_nt", "win", "osx", "macos", "darwin",

@@ -27,7 +27,7 @@ func (p *findingPool) appraise() lineWorths {
 	byParser, byWording := map[string]int{}, map[string]int{}
 	for _, f := range p.list {
 		rank, echoes := byParser[f.parser], 0
-		if rank >= MaxSignals {
+		if rank >= MaxSignals || f.score < minWorth {
 			continue
 		}
 		if f.guessed {
@@ -119,6 +119,9 @@ func (f *logFinding) appraise(worths lineWorths, score, share float64) {
 
 // raiseNearby values a line that has only its place to commend it.
 func (w lineWorths) raiseNearby(lines []logLine, at int, worth float64) {
+	if worth < minWorth || worth <= w[lines[at].order].worth {
+		return
+	}
 	if isMonotonous(lines, at) || isLibraryFrame(lines[at].body) {
 		worth *= 0.35
 	}

@@ -31,7 +31,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", os.Getenv("HLX_TEST_RACE") != ""), "-o", path, "./cmd/hlx")
+	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", fmt.Sprintf("-race=%t", os.Getenv("HLX_TEST_RACE") != ""), "-o", path, "./cmd/hlx")
 	command.Dir = testenv.Root()
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
