@@ -40,7 +40,9 @@ type Run struct {
 	Number, Pipeline, URL string
 	// TargetBranch is where a pull request would merge, spelled as Branch is.
 	Branch, TargetBranch, Commit string
-	Queued                       Time
+	// BaseCommit is the commit of the target branch that a pull request was merged onto, where the provider tells it.
+	BaseCommit string
+	Queued     Time
 	// Epoch is empty while the run goes on, and new after a retry.
 	Epoch string
 	State

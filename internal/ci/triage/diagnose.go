@@ -25,6 +25,9 @@ type Diagnosis struct {
 	Run      providers.Run
 	Findings []Finding
 	Gaps     providers.Gaps
+	// Jobs and Suites are all that the run has, whatever became of them.
+	Jobs   []providers.Job
+	Suites []providers.Suite
 }
 
 // Options are what a diagnosis reads through.
@@ -35,6 +38,8 @@ type Options struct {
 	// Rules may be nil.
 	Rules    *knownissues.Set
 	Progress func(done, total int64)
+	// OnlyJobs, if set, leaves unread the failures of jobs with other names.
+	OnlyJobs map[string]bool
 }
 
 // Diagnose reads a run's evidence.
@@ -56,7 +61,12 @@ func Diagnose(ctx context.Context, key providers.Key, options Options) (Diagnosi
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	all, err := examineAll(ctx, unitsOf(d.Run, jobs, suites, &d.Gaps), &options, &d.Gaps)
+	d.Jobs, d.Suites = jobs, suites
+	units := unitsOf(d.Run, jobs, suites, &d.Gaps)
+	if options.OnlyJobs != nil {
+		units = slices.DeleteFunc(units, func(u *unit) bool { return u.Job != "" && !options.OnlyJobs[u.Job] })
+	}
+	all, err := examineAll(ctx, units, &options, &d.Gaps)
 	if err != nil {
 		return Diagnosis{}, err
 	}

@@ -27,10 +27,14 @@ type Finding struct {
 
 // Place is a unit that has a finding.
 type Place struct {
-	Name    string
-	Attempt int
-	Retry   Retry
-	unit    *examined
+	Name string
+	// Job and Step are the provider's own names. Job is empty for the results of no known job.
+	Job, Step string
+	Attempt   int
+	Retry     Retry
+	// Tries is how often a report says that the test failed here, and otherwise 1.
+	Tries int
+	unit  *examined
 }
 
 // Known is a known issue that matched in some of a finding's places.
@@ -223,7 +227,10 @@ func (f *Finding) addPlace(u *examined, c clue) bool {
 	if n := len(f.Places); n > 0 && f.Places[n-1].unit == u {
 		return false
 	}
-	place := Place{Name: u.Name, Attempt: u.Attempt, Retry: u.Retry, unit: u}
+	place := Place{Name: u.Name, Job: u.Job, Step: u.Step, Attempt: u.Attempt, Retry: u.Retry, Tries: 1, unit: u}
+	if c.source == SourceReport {
+		place.Tries = c.Count
+	}
 	if c.Flaky {
 		place.Retry = RetryPassed
 	}

@@ -27,6 +27,8 @@ const (
 type unit struct {
 	// Name tells a reader which it is.
 	Name string
+	// Job and Step are the provider's names, which other runs have too. A work item has those of the job that sent it.
+	Job, Step string
 	// Group is shared by the units of one attempt of one job, and Parent is the group that sent a work item to run.
 	Group, Parent string
 	Attempt       int
@@ -52,12 +54,19 @@ type units struct {
 	// byJob has them by the id of their job or step, and retries has every job's.
 	byJob   map[string]*unit
 	retries map[string]Retry
+	// names has the name of every job by its id.
+	names map[string]string
 	// archives counts those that will be read.
 	archives int
 }
 
 func unitsOf(run providers.Run, jobs []providers.Job, suites []providers.Suite, gaps *providers.Gaps) []*unit {
-	u := units{byJob: map[string]*unit{}, retries: retriesOf(jobs)}
+	u := units{byJob: map[string]*unit{}, retries: retriesOf(jobs), names: map[string]string{}}
+	for _, job := range jobs {
+		if job.Kind == providers.KindJob {
+			u.names[job.ID] = job.Name
+		}
+	}
 	for _, job := range jobs {
 		if run.Counts(job.Outcome) {
 			u.addJob(run, job)
@@ -104,12 +113,13 @@ func retryEndingIn(outcome providers.Outcome) Retry {
 
 // addJob adds a job's failed steps, and then the job itself.
 func (u *units) addJob(run providers.Run, job providers.Job) {
-	own := unit{Name: Shorten(job.Name, maxNameRunes), Group: job.ID, Attempt: job.Attempt, Retry: u.retries[job.ID]}
+	own := unit{Name: Shorten(job.Name, maxNameRunes), Job: u.names[job.ID], Group: job.ID, Attempt: job.Attempt, Retry: u.retries[job.ID]}
 	failedSteps := 0
 	for _, step := range job.Steps {
 		if run.IsFailure(step.Outcome) {
 			part := own
 			part.Name, part.OnlyPart = within(own.Name, step.Name), failedSteps > 0 && step.Log != nil && !step.Log.From.IsZero()
+			part.Step = step.Name
 			u.add(part, step)
 			failedSteps++
 		}
@@ -118,6 +128,7 @@ func (u *units) addJob(run providers.Run, job providers.Job) {
 	switch {
 	case job.Kind == providers.KindWorkItem:
 		own.Name, own.Parent, own.Console = within(Shorten(job.Place, maxNameRunes), job.Name), job.Parent, true
+		own.Job = u.names[job.Parent]
 	case job.Outcome == providers.Unknown:
 		own.Unproven = true
 	case job.Cause != "" && stopped >= 0:
