@@ -2,7 +2,6 @@ package toolsets
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hlx/hlx/internal/ci/tools/citools"
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
@@ -13,14 +12,17 @@ import (
 // unlistUnheld leaves out of lists the tools for which a snapshot has no evidence, since an agent pays for every tool.
 // A toolset that is named stays.
 func unlistUnheld(set Set, named []string, env *tools.Env) {
-	held := map[string]bool{}
-	// These toolsets are named as the keys that they read.
-	for _, name := range []string{"azdo", "helix", "github"} {
-		held[name] = providers.HasAny(context.Background(), env.Catalog, providers.Key(name))
+	held, hasRuns := map[string]bool{}, false
+	for _, provider := range env.Providers {
+		for _, class := range provider.Spec().Classes {
+			// A service's toolset is named as the keys that it reads.
+			service := providers.Key(class.Pattern).Provider()
+			if _, isKnown := held[service]; !isKnown {
+				held[service] = providers.HasAny(context.Background(), env.Catalog, providers.Key(service))
+			}
+			hasRuns = hasRuns || held[service]
+		}
 	}
-	hasRuns := held["helix"] || slices.ContainsFunc(env.Providers, func(p providers.Provider) bool {
-		return providers.HasAny(context.Background(), env.Catalog, providers.Key(p.Spec().Name))
-	})
 	held[citools.Toolset], held[triagetools.Toolset] = hasRuns, hasRuns
 	for i, tool := range set {
 		isHeld, isJudged := held[Of(tool)]

@@ -15,18 +15,20 @@ import (
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/snapshottools"
+	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 	"github.com/hlx/hlx/providers/azdo/tools/buildtools"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 	"github.com/hlx/hlx/providers/azdo/tools/timelinetools"
 	"github.com/hlx/hlx/providers/github/githubtools"
+	"github.com/hlx/hlx/providers/helix"
 	"github.com/hlx/hlx/providers/helix/helixtools"
 )
 
 // Names lists the toolsets. A tool belongs to the one that it declares or that its name starts with; the others are
 // in every selection but ci alone, which is kept small.
 func Names() []string {
-	return []string{citools.Toolset, "azdo", "helix", githubtools.Toolset, triagetools.Toolset, infra.Toolset, infra.RuntimeToolset}
+	return []string{citools.Toolset, azdo.Provider, helix.Provider, githubtools.Toolset, triagetools.Toolset, infra.Toolset, infra.RuntimeToolset}
 }
 
 // Set is some tools, sorted by name.
