@@ -93,6 +93,11 @@ func (w *defaultWalker) FetchEvidence(ctx context.Context) {
 			w.Require(string(key.(providers.Key)))
 		}
 	}
+	// What the reader itself could not make out has no step that failed.
+	if lost := gaps.Unreadable(w.Run.Record); lost != nil {
+		step := providers.Step{ID: "unreadable " + string(w.Run.Record.Key()), Phase: w.provider.spec.Name, Ref: w.Run.Record}
+		w.Skip(step, providers.GapUnreadable, lost.Message)
+	}
 	w.fetchLogs(ctx, w.wantedLogs(jobs))
 }
 

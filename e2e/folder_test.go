@@ -71,19 +71,69 @@ func TestFolderIsTriagedFrozenAndReplayed(t *testing.T) {
 	}
 }
 
+func zipOfLogs(t *testing.T, files map[string]string) string {
+	t.Helper()
+	var archive strings.Builder
+	writer := zip.NewWriter(&archive)
+	for name, text := range files {
+		member, err := writer.Create(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err = member.Write([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := writer.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return archive.String()
+}
+
+func TestFolderFromGitHubHasEachLineOnce(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	const setUp, compile = "2026-03-02T09:00:01.1234567Z Setting up\n", "2026-03-02T09:00:02.1234567Z " + folderError + "\n"
+	writeFolder(t, m.Dir, map[string]string{"logs.zip": zipOfLogs(t, map[string]string{
+		"0_build.txt": "\ufeff" + setUp + compile, "build/2_Set up job.txt": "\ufeff" + setUp, "build/10_Run make.txt": "\ufeff" + compile,
+		"1_lint.txt": "short\n", "lint/1_Vet.txt": "src/tax.c:2:1: error: 'rate' redefined\n",
+	})})
+	m.Run("triage", "logs.zip").Exits(0).Says("In 1 place: 0_build.txt", "In 1 place: lint/1_Vet.txt")
+	m.Run("run", "jobs", "logs.zip", "--job", "0_build.txt", "--json").Exits(0).JSON().
+		Has(hlxtest.Want{"total": 3, "jobs.1.name": "Set up job", "jobs.2.name": "Run make"})
+	m.Run("collect", "folder", "logs.zip", "--export", "frozen").Exits(0)
+	replaying := hlxtest.Replaying(t, m.Path("frozen"))
+	replaying.Run("search", "undeclared", "--json").Exits(0).JSON().Has(hlxtest.Want{"totalMatches": 1})
+	replaying.Run("run", "log", "--job", "Run make").Exits(0).Says(folderError)
+}
+
+func TestFolderDeclaresWhatItCannotRead(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	writeFolder(t, m.Path("nightly"), map[string]string{"build.log": folderLog, "results.xml.gz": "\x1f\x8b\x08"})
+	m.Run("run", "tests", "nightly").Exits(2).Says("results.xml.gz was not read")
+	m.Run("collect", "folder", "nightly", "--export", "frozen").Exits(2).Says("results.xml.gz was not read")
+	replaying := hlxtest.Replaying(t, m.Path("frozen"))
+	replaying.Run("search", "undeclared").Exits(2).Says(folderError, "results.xml.gz was not read")
+	replaying.Run("search", "undeclared", "--last", "7d").Says("is not known of them: 1")
+	replaying.Run("search", "undeclared", "--branch", "main").Says("is not known of them: 1")
+	replaying.Run("run", "log", "--pattern", "a\nb").Exits(1).Says("line break")
+}
+
+func TestFolderKeepsItsRunFileWhenZipped(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	writeFolder(t, m.Dir, map[string]string{"nightly.zip": zipOfLogs(t, map[string]string{
+		"nightly/run.json": `{"result": "failed"}`, "nightly/a.log": folderLog, "nightly/b.log": "built\n", "__MACOSX/nightly/._a.log": "\x00\x05\x00",
+	})})
+	m.Run("run", "jobs", "nightly.zip", "--json").Exits(0).JSON().Has(hlxtest.Want{"run.result": "failed", "total": 2})
+	m.Run("run", "log", "nightly.zip").Exits(1).Says("give job")
+}
+
 func TestFolderMayBeAZipOrOneFile(t *testing.T) {
 	t.Parallel()
 	m := hlxtest.NewMachine(t)
-	var archive strings.Builder
-	writer := zip.NewWriter(&archive)
-	member, err := writer.Create("0_build.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err = member.Write([]byte(folderLog)); err != nil || writer.Close() != nil {
-		t.Fatal("cannot write the zip: ", err)
-	}
-	writeFolder(t, m.Dir, map[string]string{"logs_42.zip": archive.String(), "build.log": folderLog})
+	writeFolder(t, m.Dir, map[string]string{"logs_42.zip": zipOfLogs(t, map[string]string{"0_build.txt": folderLog}), "build.log": folderLog})
 	m.Run("triage", "logs_42.zip").Exits(0).Says(folderError, "0_build.txt")
 	m.Run("triage", "build.log").Exits(0).Says(folderError)
 

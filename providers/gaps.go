@@ -79,6 +79,15 @@ func (g *Gaps) Absorb(err error) error {
 	return err
 }
 
+// Unreadable returns what a run's reader could not make out as one failure, or nil.
+func (g Gaps) Unreadable(run Ref) *Error {
+	at := slices.IndexFunc(g, func(gap Gap) bool { return gap.Kind == GapUnreadable })
+	if at < 0 {
+		return nil
+	}
+	return run.Errorf(InvalidResponse, "%s: %s (unreadable in all: %d)", run.Key(), g[at].Message, g[at].Count)
+}
+
 // Complete reports that nothing is missing that a default collection would hold.
 func (g Gaps) Complete() bool {
 	return !slices.ContainsFunc(g, func(gap Gap) bool {

@@ -140,6 +140,10 @@ func (x plainIndex) Describe(ctx context.Context, record Ref) (Heading, error) {
 }
 
 func (x plainIndex) Logs(ctx context.Context, run Holding, _ func(error) error) (map[Key]LogName, error) {
+	return x.logs(ctx, run, &Gaps{})
+}
+
+func (x plainIndex) logs(ctx context.Context, run Holding, gaps *Gaps) (map[Key]LogName, error) {
 	if run.Record.Class != x.provider.Spec().Record {
 		return nil, nil
 	}
@@ -147,7 +151,7 @@ func (x plainIndex) Logs(ctx context.Context, run Holding, _ func(error) error) 
 	if err != nil {
 		return nil, Optional(err)
 	}
-	jobs, err := reader.Jobs(ctx, Outline, &Gaps{})
+	jobs, err := reader.Jobs(ctx, Outline, gaps)
 	names := map[Key]LogName{}
 	for _, job := range jobs {
 		whole := LogName{Path: []string{job.Name}}
@@ -165,7 +169,11 @@ func (x plainIndex) Logs(ctx context.Context, run Holding, _ func(error) error) 
 }
 
 func (x plainIndex) Absent(ctx context.Context, run Holding, miss func(error) error) (absent Absent, _ error) {
-	logs, err := x.Logs(ctx, run, miss)
+	var gaps Gaps
+	logs, err := x.logs(ctx, run, &gaps)
+	if lost := gaps.Unreadable(run.Record); lost != nil && err == nil {
+		err = miss(lost)
+	}
 	for key := range logs {
 		if !run.Has(key) {
 			absent.Logs++

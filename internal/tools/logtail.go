@@ -84,5 +84,8 @@ func (e *Env) Searcher(p SearchParams) (*logtext.Searcher, error) {
 	if err := e.AllowFileSearch(); err != nil {
 		return nil, err
 	}
+	if strings.Contains(p.Pattern, "\n") {
+		return nil, logtext.ErrLineBreak
+	}
 	return logtext.Compile(logtext.Query{Pattern: p.Pattern, Regex: p.Regex, ContextLines: p.ContextLines, MaxMatches: p.MaxMatches})
 }

@@ -3,6 +3,7 @@ package folder
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/hlx/hlx/providers"
 )
@@ -38,29 +39,58 @@ func (r runReader) Run() providers.Run {
 	}
 }
 
-// Jobs has one for each log. Nothing says which of them failed, unless the whole run passed.
+// Jobs has one for each log that is not a step's.
 func (r runReader) Jobs(_ context.Context, _ providers.Detail, gaps *providers.Gaps) (jobs []providers.Job, _ error) {
+	r.declareUnread(gaps)
+	// Nothing says which of them failed, unless the whole run passed.
 	state := providers.State{Outcome: providers.Unknown, Word: "not known"}
 	if run := r.Run(); run.Outcome == providers.Passed {
 		state = run.State
 	}
+	steps, isStep := stepsIn(r.listing.Files), map[string]bool{}
 	for _, file := range r.listing.Files {
-		key := r.ref(ClassLog, file.Path).Key()
+		if file.Kind != KindLog {
+			continue
+		}
+		job := r.job(file.Path, state)
+		for _, log := range steps[file.Path] {
+			step := r.job(log.Path, state)
+			step.Kind, step.Parent, step.Name = providers.KindStep, job.ID, log.name
+			// A step has no steps, so a log that has some stays a job.
+			if steps[log.Path] == nil {
+				job.Steps, isStep[log.Path] = append(job.Steps, step), true
+			}
+		}
+		jobs = append(jobs, job)
+	}
+	return slices.DeleteFunc(jobs, func(job providers.Job) bool { return isStep[job.ID] }), nil
+}
+
+func (r runReader) job(path string, state providers.State) providers.Job {
+	key := r.ref(ClassLog, path).Key()
+	open := func(ctx context.Context) (providers.Body, error) { return r.source.Open(ctx, key) }
+	more := providers.NewCall("ci_log", "run", r.name, "job", path).Reading(key)
+	return providers.Job{
+		ID: path, Kind: providers.KindJob, Name: path, Series: path, Attempt: 1, State: state,
+		Log: &providers.Log{Key: key, Open: open, More: more}, More: more,
+	}
+}
+
+func (r runReader) declareUnread(gaps *providers.Gaps) {
+	for _, file := range r.listing.Files {
 		switch file.Kind {
 		case KindUnreadable:
 			gaps.Addf(providers.GapUnreadable, "%s was not read: %s", file.Path, file.Reason)
 		case KindSkipped:
 			gaps.Addf(providers.GapSkipped, "files that are neither logs nor reports were skipped; the first is %s: %s", file.Path, file.Reason)
-		case KindLog:
-			open := func(ctx context.Context) (providers.Body, error) { return r.source.Open(ctx, key) }
-			more := providers.NewCall("ci_log", "run", r.name, "job", file.Path).Reading(key)
-			jobs = append(jobs, providers.Job{
-				ID: file.Path, Kind: providers.KindJob, Name: file.Path, Series: file.Path, Attempt: 1, State: state,
-				Log: &providers.Log{Key: key, Open: open, More: more}, More: more,
-			})
 		}
 	}
-	return jobs, nil
+}
+
+// AllSuites implements providers.Tested. A file that was not read may be a report, and its caller lists no jobs.
+func (r runReader) AllSuites(ctx context.Context, gaps *providers.Gaps) ([]providers.Suite, error) {
+	r.declareUnread(gaps)
+	return r.Suites(ctx, gaps)
 }
 
 // Suites has one, of all the reports.

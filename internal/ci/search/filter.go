@@ -18,6 +18,12 @@ type Filter struct {
 	MinTime, MaxTime time.Time
 }
 
+// canJudge is false for a build that lacks what the filter asks about. A folder need not have a branch or a time.
+func (f Filter) canJudge(b *Build) bool {
+	isTimed := !f.MinTime.IsZero() || !f.MaxTime.IsZero()
+	return f == Filter{} || b.described && (f.Branch == "" || b.Branch != "") && (!isTimed || !b.Queued.IsZero())
+}
+
 func (f Filter) allows(b *Build) bool {
 	glob := func(pattern, text string) bool {
 		return pattern == "" || providers.MatchGlob(strings.ToLower(pattern), strings.ToLower(text))

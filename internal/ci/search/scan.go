@@ -20,7 +20,7 @@ var errEnough = errors.New("no more matches are wanted")
 func Compile(text string, isRegex bool) (*logtext.Pattern, error) {
 	pattern, err := logtext.CompileStamped(text, isRegex)
 	if err == nil && strings.Contains(text, "\n") {
-		return nil, errors.New("pattern has a line break, and a match lies within one line; search for one of its lines")
+		return nil, logtext.ErrLineBreak
 	}
 	return pattern, err
 }

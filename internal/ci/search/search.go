@@ -42,7 +42,7 @@ type Searched struct {
 // Absent counts what is known to exist and could not be searched.
 type Absent struct {
 	providers.Absent
-	// Undescribed counts the builds that a filter could not judge, since their record is not held.
+	// Undescribed counts the builds that a filter could not judge, since their record is not held or does not say.
 	Undescribed int `json:"undescribedBuilds,omitempty"`
 }
 
@@ -86,7 +86,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 func (r *Result) chooseBuilds() (builds []*Build) {
 	for _, build := range r.corpus.builds {
 		switch filter := r.request.Filter; {
-		case !build.described && filter != Filter{}:
+		case !filter.canJudge(build):
 			r.Absent.Undescribed += min(len(build.documents), 1)
 		case filter.allows(build):
 			build.sortDocuments()

@@ -53,6 +53,9 @@ func compilePattern(text string, isRegex bool) (*Pattern, *syntax.Regexp, error)
 	return p, tree, nil
 }
 
+// ErrLineBreak refuses a user's pattern that could match nothing.
+var ErrLineBreak = errors.New("pattern has a line break, and a match lies within one line; search for one of its lines")
+
 // CompileStamped prepares a pattern that matches a line either as it stands or without its leading timestamps.
 func CompileStamped(text string, isRegex bool) (*Pattern, error) {
 	p, tree, err := compilePattern(text, isRegex)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -29,7 +30,7 @@ func list(ctx context.Context, from files, given folder.About) (listing folder.L
 	if listing.Files, err = namesIn(from); err != nil {
 		return listing, err
 	}
-	if at := slices.IndexFunc(listing.Files, isAbout); at >= 0 {
+	if at := aboutIn(from, listing.Files); at >= 0 {
 		if listing.About, err = readAbout(from, listing.Files[at].Path); err != nil {
 			return listing, fmt.Errorf("%s: %w", folder.AboutName, err)
 		}
@@ -45,7 +46,19 @@ func list(ctx context.Context, from files, given folder.About) (listing folder.L
 	return listing, nil
 }
 
-func isAbout(file folder.File) bool { return strings.EqualFold(file.Path, folder.AboutName) }
+// aboutIn returns the index of the run.json at the top, or -1. The top of a zip of one folder is that folder.
+func aboutIn(from files, all []folder.File) int {
+	isOutside := func(top string) bool {
+		return slices.ContainsFunc(all, func(file folder.File) bool {
+			return !strings.HasPrefix(file.Path, top) && !strings.HasPrefix(file.Path, "__MACOSX/")
+		})
+	}
+	_, isZip := from.(zipped)
+	return slices.IndexFunc(all, func(file folder.File) bool {
+		top, name := path.Split(file.Path)
+		return strings.EqualFold(name, folder.AboutName) && (top == "" || isZip && !isOutside(top))
+	})
+}
 
 func examineAll(ctx context.Context, from files, all []folder.File) error {
 	room := int64(MaxBytes)

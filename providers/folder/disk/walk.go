@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/hlx/hlx/providers/folder"
 )
@@ -21,7 +20,7 @@ func Walk(ctx context.Context, path string, read func(path string, content io.Re
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(all, isAbout); at >= 0 {
+	if at := aboutIn(from, all); at >= 0 {
 		note(&all[at], skipped("it describes the run"))
 	}
 	if err := examineAll(ctx, from, all); err != nil {

@@ -82,6 +82,7 @@ func (r *reading) findJob(ctx context.Context, text string) (placed, error) {
 		jobs, err = r.withCauses(ctx, jobs)
 		found = matching(jobs, text)
 	}
+	lacking := slices.IndexFunc(r.gaps, func(gap providers.Gap) bool { return gap.Kind != providers.GapSkipped })
 	switch {
 	case err != nil:
 		return placed{}, err
@@ -89,10 +90,10 @@ func (r *reading) findJob(ctx context.Context, text string) (placed, error) {
 		return found[0], nil
 	case len(found) > 1:
 		return placed{}, fmt.Errorf("%d jobs and steps could be meant; give job as one of: %s", len(found), candidates(found))
-	case len(r.gaps) > 0:
-		return placed{}, fmt.Errorf("no such job or step is among those that could be read: %s", r.gaps[0].Message)
+	case lacking >= 0:
+		return placed{}, fmt.Errorf("no such job or step is among those that could be read: %s", r.gaps[lacking].Message)
 	case text == "":
-		return placed{}, fmt.Errorf("give job, since none failed; %s (hlx run jobs) lists them", jobsTool)
+		return placed{}, fmt.Errorf("give job, since none is known to have failed; %s (hlx run jobs) lists them", jobsTool)
 	}
 	return placed{}, fmt.Errorf("the run has no job or step %.120q; %s (hlx run jobs) lists them", text, jobsTool)
 }

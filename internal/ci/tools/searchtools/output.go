@@ -143,7 +143,7 @@ func (f *found) note() string {
 	add(f.Absent.TestRuns > 0, "Test runs whose failures are not held: %d.", f.Absent.TestRuns)
 	add(f.Absent.TestLists > 0, "Builds whose test runs are not held: %d.", f.Absent.TestLists)
 	add(f.Searched.Unfinished > 0, "Logs that were fetched while they could still grow: %d.", f.Searched.Unfinished)
-	add(f.Absent.Undescribed > 0, "Builds left out since their record, which the filters need, is not held: %d.", f.Absent.Undescribed)
+	add(f.Absent.Undescribed > 0, "Builds left out since what the filters ask about is not known of them: %d.", f.Absent.Undescribed)
 	add(f.MayRepeat, "A Job has so many matches that some are counted both in its log and in its steps'; narrow the pattern.")
 	return strings.Join(notes, " ")
 }
