@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hlx/hlx/internal/ci/compare"
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/cli/skeleton"
 	"github.com/hlx/hlx/providers/folder/disk"
@@ -23,6 +24,7 @@ func extractCommand() *cli.Command {
 		Name: "extract", Usage: "say what failed in logs and test reports", ArgsUsage: "<file|folder|zip|->...",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "max-bytes", Value: 4000, Usage: "print at most `N` bytes; bounds --json only if given"},
+			&cli.StringFlag{Name: "baseline", Usage: "show what differs from the log at `PATH`, of a run that passed", TakesFile: true},
 			jsonFlag("print the signals as JSON"), printingFlag("schema", shapeOfJSON, printExtractSchema),
 		},
 		Action: extractFailures,
@@ -37,7 +39,9 @@ func namesSeveral(c *cli.Context) bool {
 
 func printExtractSchema(c *cli.Context) error {
 	shape := reflect.TypeFor[extract.Result]()
-	if namesSeveral(c) {
+	if c.IsSet("baseline") {
+		shape = reflect.TypeFor[compare.Extraction]()
+	} else if namesSeveral(c) {
 		shape = reflect.TypeFor[extraction]()
 	}
 	return printJSON(c.App.Writer, skeleton.Of(shape))
@@ -47,12 +51,37 @@ func extractFailures(c *cli.Context) error {
 	if maxBytes := c.Int("max-bytes"); maxBytes < 1 {
 		return fmt.Errorf("--max-bytes is %d; give a positive number", maxBytes)
 	}
+	if c.IsSet("baseline") {
+		return extractAgainstBaseline(c)
+	}
 	if namesSeveral(c) {
 		return extractSeveral(c)
 	}
 	result, err := extractFile(c.Context, c.Args().First(), c.App.Reader)
 	if err != nil {
 		return err
+	}
+	return printExtracted(c, result)
+}
+
+func extractAgainstBaseline(c *cli.Context) error {
+	greenName, redName := c.String("baseline"), c.Args().First()
+	if namesSeveral(c) || greenName == "" || greenName == "-" && redName == "-" || disk.HoldsFiles(greenName) {
+		return errors.New("--baseline compares two logs; give one file for each, or - for one of them")
+	}
+	green, err := openLog(greenName, c.App.Reader)
+	if err != nil {
+		return err
+	}
+	defer green.Close()
+	red, err := openLog(redName, c.App.Reader)
+	if err != nil {
+		return err
+	}
+	defer red.Close()
+	result, err := compare.Extract(c.Context, green, red)
+	if err != nil {
+		return fmt.Errorf("comparing %s with %s: %w", redName, greenName, err)
 	}
 	return printExtracted(c, result)
 }
@@ -108,23 +137,34 @@ func printExtractWithin[T extracted[T]](w io.Writer, result T, maxBytes int) err
 }
 
 func extractFile(ctx context.Context, name string, stdin io.Reader) (extract.Result, error) {
-	if name == "-" {
-		return extract.Extract(ctx, stdin)
-	}
-	file, err := os.Open(name)
+	in, err := openLog(name, stdin)
 	if err != nil {
 		return extract.Result{}, err
 	}
-	defer file.Close()
-	var in io.Reader = file
-	if strings.HasSuffix(strings.ToLower(name), ".gz") {
-		if in, err = gzip.NewReader(file); err != nil {
-			return extract.Result{}, fmt.Errorf("%s is named .gz but is not gzip: %w", name, err)
-		}
-	}
+	defer in.Close()
 	result, err := extract.Extract(ctx, in)
-	if err != nil {
+	if err != nil && name != "-" {
 		err = fmt.Errorf("reading %s: %w", name, err)
 	}
 	return result, err
+}
+
+// openLog unpacks a file that is named .gz.
+func openLog(name string, stdin io.Reader) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(stdin), nil
+	}
+	file, err := os.Open(name)
+	if err != nil || !strings.HasSuffix(strings.ToLower(name), ".gz") {
+		return file, err
+	}
+	unpacked, err := gzip.NewReader(file)
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%s is named .gz but is not gzip: %w", name, err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{unpacked, file}, nil
 }
