@@ -21,7 +21,7 @@ type carriers struct {
 
 // carrierNews is what a line's carriers tell.
 type carrierNews struct {
-	step      string // A step of this name starts.
+	job, step string // A step of these names starts.
 	label     string // This prefix has turned out to be a label.
 	continues bool   // The line goes on from the one before.
 }
@@ -95,7 +95,7 @@ func (c *carriers) withoutColumns(text string, news *carrierNews) string {
 		return text
 	}
 	c.columns = strings.Clone(columns)
-	_, news.step, _ = strings.Cut(trimEnd(c.columns), "\t")
+	news.job, news.step, _ = strings.Cut(trimEnd(c.columns), "\t")
 	return rest
 }
 
@@ -188,10 +188,10 @@ func (c *carriers) withoutGap(rest string) string {
 	return rest[min(2, len(rest)):]
 }
 
-// withoutTeamCityLevel drops the space after a clock in brackets, or "W:\t [Step 1/2] ".
+// withoutTeamCityLevel drops the space or fastlane's colon after a clock in brackets, or "W:\t [Step 1/2] ".
 func withoutTeamCityLevel(rest string) string {
 	if len(rest) < 2 || rest[1] != ':' {
-		return strings.TrimPrefix(rest, " ")
+		return strings.TrimPrefix(strings.TrimPrefix(rest, ":"), " ")
 	}
 	rest = trimIndent(rest[2:])
 	if _, said, closed := strings.Cut(rest, "]"); closed && strings.HasPrefix(rest, "[Step ") {

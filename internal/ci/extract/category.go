@@ -5,77 +5,20 @@ import (
 	"strings"
 )
 
-// maxOutageDistance is how many calm lines may follow a complaint about the network that is called the cause. A program
-// that went on for longer got over it, and a wrong "infrastructure" tells people to retry.
-const maxOutageDistance = 25
-
-// hint is wording that suggests a category, in a line that is known to be the complaint.
-type hint struct {
-	category Category
-	parts    []string
-}
-
-// plainHints say more than the command does, and faintHints less.
-var (
-	plainHints = []hint{
-		{CategoryTest, []string{"assertionerror", "assertion failed", "assertion `", "xctassert", "failed asserting", "minitest::", "expect(", ", got ", "but got"}},
-		{CategoryLint, []string{
-			"lint", "prettier", "formatting", "formatted", "gofmt", "rustfmt", "clang-format", "checkstyle", "code style", "spelling", "misspell",
-			"coverage", "license header", "licence header", "copyright header", "vulnerabilit", "broken link", "dead link", "whitespace",
-			"uncommitted", "up-to-date", "up to date", "out of date", "out of sync", "regenerate", "and commit", "then commit", "changelog",
-			"commit message", "pr title", "pull request title", "offenses", "violation", "compatibility check", "should be `", "size limit",
-		}},
-		{CategoryConfiguration, []string{
-			"secret", "credential", "api key", "api_key", "apikey", "password", "_token", " token is", " token not", "no token", "access token",
-			"auth token", "unauthorized", "unauthenticated", "forbidden", "not authorized", "permission", "environment variable", "env var",
-			"is not set", "must be set", "not configured", "configuration file", "config file", "provisioning profile", "signing certificate",
-			"file command", "been enabled", "not enabled", "submodule", "workflow", "[rejected]", "[remote rejected]",
-		}},
-		{CategoryDependency, []string{
-			"dependenc", "lockfile", "lock file", "err_pnpm_", "peer dep", "manifest for", "pull access denied", "can be installed",
-			"installing", "package `", "package '", "404 not found", "returned error: 404",
-		}},
-		{CategoryCrash, []string{"unhandled", "uncaught"}},
-		{CategoryBuild, []string{"compil", "linker", "undefined variable", "undefined control sequence"}},
-	}
-	faintHints = []hint{
-		{CategoryTest, []string{"test", "assert", "but was", "snapshot", "scenario"}},
-		{CategoryBuild, []string{"syntax", "parse error", "unexpected token"}},
-		{CategoryDependency, []string{" package", "install ", "download", "cannot find module", " gem "}},
-		{CategoryConfiguration, []string{
-			"config", "is required", "are required", "missing", "not found", "does not exist", "could not find", "couldn't find", "can't find",
-			"cannot find", "unable to find", "no such", "invalid", "unknown", "unrecognized", "unsupported", "not supported", "must ", "denied",
-			"not allowed", "already exists", "does not contain", "argument", "option", "input", " found (", "fatal: ",
-		}},
-		{CategoryBuild, []string{"build"}},
-	}
-)
-
-func hinted(text string, hints []hint) Category {
-	text = strings.ToLower(withoutPaths(firstBytes(text, MaxMessage)))
-	for _, h := range hints {
-		if containsAny(text, h.parts...) {
-			return h.category
-		}
-	}
-	return CategoryUnknown
-}
-
-// withoutPaths drops the words that are paths or addresses, whose folders may be called anything.
-func withoutPaths(text string) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return strings.ContainsAny(word, `/\`) }), " ")
-}
-
 // finalCategory adds to what a failure's own shape says the evidence around it: the command that was running, and the
 // verdicts of the tools that ran that. It reports whether the category rests on such evidence alone.
 func (f *logFinding) finalCategory(ending []logLine) (category Category, inferred bool) {
 	head := f.headLine()
 	purpose := f.work.purpose(head.quoted[:len(head.quoted)-len(head.text)])
+	setup := f.setupCategory()
 	switch {
-	case f.category == CategoryInfrastructure && f.isOutlived():
+	case f.category == CategoryInfrastructure && f.isOutlived(), f.isCutShort(ending):
 		return CategoryUnknown, false
-	case f.category == CategoryBuild && purpose == CategoryLint && f.file != "" && !isCompilerError(f.message):
+	case f.category == CategoryBuild && purpose == CategoryLint && f.file != "" && !isCompilerError(f.message),
+		f.guessed && strings.Contains(f.message, "://") && f.work.checksLinks():
 		return CategoryLint, false
+	case setup != CategoryUnknown:
+		return setup, f.category == CategoryUnknown
 	case f.category != CategoryUnknown:
 		return f.category, false
 	case purpose == CategoryLint && f.likely != CategoryCrash:
@@ -84,6 +27,7 @@ func (f *logFinding) finalCategory(ending []logLine) (category Category, inferre
 	for _, category := range []Category{
 		hinted(f.message, plainHints), verdictCategory(head.body), f.likelyOf(purpose), purpose,
 		relayedPurpose(f.lines[f.head:]), relayedPurpose(ending), f.likely, hinted(f.message, faintHints),
+		f.nearbyCategory(), closingHint(ending),
 	} {
 		if category != CategoryUnknown && category != "" {
 			return category, true
@@ -92,16 +36,58 @@ func (f *logFinding) finalCategory(ending []logLine) (category Category, inferre
 	return CategoryUnknown, false
 }
 
+// setupCategory reads the words of a failure whose form says how a program stopped and not why: an unhandled exception, a
+// build tool's own account, or a complaint without a place.
+func (f *logFinding) setupCategory() Category {
+	key, unset := strings.CutPrefix(f.message, "KeyError: '")
+	switch {
+	case f.symptom != nil || f.relay || startsWithAny(f.message, "AttributeError", "NameError", "TypeError", "ReferenceError"):
+		return CategoryUnknown
+	case unset && len(key) > 4 && isUpper(key[0]) && key == strings.ToUpper(key):
+		return CategoryConfiguration
+	case strings.Contains(f.message, "cannot import name") && isInLibrary(f.message):
+		return CategoryDependency
+	case f.category == CategoryCrash, f.file == "" && f.category != CategoryDependency && f.category != CategoryTest,
+		strings.HasPrefix(f.headLine().body, "CMake Error"), strings.HasPrefix(f.message, "NETSDK"):
+		return hinted(f.message, setupHints)
+	}
+	return CategoryUnknown
+}
+
+// nearbyCategory is that of the last symptom in the lines around the finding. An outage needs better evidence.
+func (f *logFinding) nearbyCategory() Category {
+	for _, l := range slices.Backward(f.lines) {
+		if l.symptom != nil && l.alarm >= 0.7 && l.symptom.category != CategoryInfrastructure {
+			return l.symptom.category
+		}
+	}
+	return CategoryUnknown
+}
+
+// isCutShort reports that the finding is only what a program happened to print before its job was cancelled.
+func (f *logFinding) isCutShort(ending []logLine) bool {
+	return f.parser == lastLineName && slices.ContainsFunc(ending, func(l logLine) bool {
+		return l.flagged && strings.HasPrefix(l.body, "The operation was canceled")
+	})
+}
+
+// closingHint reads the last lines of a failed step, in which a check often says what it is.
+func closingHint(ending []logLine) Category {
+	const closingLines = 6
+	for _, l := range slices.Backward(ending[max(0, len(ending)-closingLines):]) {
+		if l.alarm > 0 && hinted(l.body, plainHints) == CategoryLint {
+			return CategoryLint
+		}
+	}
+	return CategoryUnknown
+}
+
 // likelyOf lets the shape of a finding outrank a command that runs many kinds of check, as "npm test" and "make" do.
 func (f *logFinding) likelyOf(purpose Category) Category {
 	if f.likely == CategoryLint && purpose != CategoryTest {
 		return f.likely
 	}
 	return CategoryUnknown
-}
-
-func (f *logFinding) isOutlived() bool {
-	return f.guessed && !f.flagged() && !f.symptom.whole && (f.survived || f.step.calmAtEnd-f.calm > maxOutageDistance)
 }
 
 // isCompilerError recognises code that a linter could not even compile.
@@ -121,6 +107,9 @@ func verdictCategory(body string) Category {
 func relayedPurpose(lines []logLine) Category {
 	for i := range lines {
 		l := &lines[i]
+		if startsWithAny(l.body, "FAILED (errors=", "FAILED (failures=") { // unittest
+			return CategoryTest
+		}
 		if !l.relay && l.marker != markerFailed {
 			continue
 		}

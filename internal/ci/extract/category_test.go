@@ -1,6 +1,9 @@
 package extract
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestCategories(t *testing.T) {
 	step := func(command, output string) string {
@@ -23,6 +26,33 @@ func TestCategories(t *testing.T) {
 		{"ERROR: Coverage for lines (10%) does not meet global threshold (95%)", CategoryLint},
 		{"error: connection reset by peer\n" + numberedLines("copied file %d\n", 40), CategoryUnknown},
 		{"the oven is too hot: aborting", CategoryUnknown},
+
+		// The words of an outage that are none.
+		{"Error: getaddrinfo ENOTFOUND postgres", CategoryConfiguration},
+		{"Error: getaddrinfo ENOTFOUND db.example.test", CategoryInfrastructure},
+		{"curl: (6) Could not resolve host: Bearer", CategoryConfiguration},
+		{"Error: read ECONNRESET 127.0.0.1:3000", CategoryUnknown},
+		{"dial tcp: lookup example.test on 127.0.0.53:53: read: connection refused", CategoryInfrastructure},
+		{"Error: ENOSPC: System limit for number of file watchers reached", CategoryConfiguration},
+		{"FAIL: GET /cart: expected status: 200, got status: 500", CategoryTest},
+		{"ERROR: Job failed (system failure): pulling image shop:nope: manifest unknown", CategoryDependency},
+		{"ERROR: Job failed (system failure): timed out waiting for pod to start", CategoryInfrastructure},
+		{"warning: spurious network error (3 tries remaining): Connection reset\nerror: failed to select a version", CategoryDependency},
+		{step("./pack", "curl: (56) Connection reset by peer\nRetrying in 2 seconds\nthe theme has two names"), CategoryUnknown},
+		{step("./pack", strings.Repeat("curl: (56) Connection reset by peer\nRetrying in 2 seconds\n", 3)), CategoryInfrastructure},
+		{step("lychee .", "[503] https://example.test/a | Service Unavailable"), CategoryLint},
+
+		// A form that says how a program stopped, with words that say why.
+		{"Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\nKeyError: 'SHOP_URL'", CategoryConfiguration},
+		{"Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\nKeyError: 'url'", CategoryCrash},
+		{"Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\nAttributeError: no attribute 'password'", CategoryCrash},
+		{"* What went wrong:\nExecution failed for task ':validateSigning'.\n> Keystore file 'a.jks' not found", CategoryConfiguration},
+		{"* What went wrong:\nA problem occurred.\n> The plugin requires Java 17 to run.", CategoryDependency},
+		{"CMake Error at Find.cmake:9 (message):\n  Could NOT find Tax (missing: TAX_INCLUDE_DIR)", CategoryDependency},
+		{"MSBUILD : error MSB1003: Specify a project or solution file.", CategoryConfiguration},
+		{step("npx eslint .", "ESLint couldn't find an eslint.config.js file."), CategoryConfiguration},
+		{"cart.c:9:3: error: 'password' undeclared", CategoryBuild},
+		{step("./scan", "##[error]shop.main calls http.Get\nYour code is affected by 1 vulnerability."), CategoryLint},
 
 		{step("go vet ./...", "cart.go:9:2: unreachable code"), CategoryLint},
 		{step("go build ./...", "cart.go:9:2: declared and not used: n"), CategoryBuild},

@@ -65,7 +65,7 @@ func explain(v logView, m logMatch) logMatch {
 		first, last = -v.back(m.before+nearLines), m.length+v.from(m.length).while(nearLines, func(*logLine) bool { return true })
 	}
 	for i := last; i >= first; i-- {
-		if l := v.line(i); l.symptom != nil && l.symptom.root {
+		if l := v.line(i); l.symptom != nil && l.symptom.root && !willBeRetried(l.body) {
 			m.symptom, m.before, m.length = l.symptom, max(m.before, -i), max(m.length, i)
 			m.category = categoryWith(m, l.body)
 			m.reason = withoutSharedStart(unboxed(l.body), v.body(0))
@@ -105,8 +105,8 @@ func categoryWith(m logMatch, text string) Category {
 		return m.category
 	case m.category == CategoryBuild && m.line > 0 && !isAboutDownload(s, text):
 		return m.category // A compiler quotes any word that the code has.
-	case s.name == refusedName && containsAny(text, "localhost", "127.0.0.1", "::1", "0.0.0.0"):
-		return CategoryConfiguration
+	case s.name == refusedName || s.name == networkName:
+		return networkCategory(m, text)
 	case m.category == CategoryUnknown, s.root, s.alarm >= 0.75 && m.category != CategoryDependency:
 		return s.category
 	case m.category != CategoryDependency && s.category == CategoryConfiguration:

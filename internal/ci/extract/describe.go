@@ -54,7 +54,7 @@ func (f *logFinding) failureSignal(detail string, ending []logLine) Signal {
 	described := f.described()
 	s := Signal{
 		Message: bounded(withoutTelemetry(described.message), MaxMessage), StackTrace: bounded(detail, MaxStackTrace),
-		Signature: signatureOf(failureIdentity(described)), Relay: f.relay, Generic: f.relay || described.isGeneric(),
+		Signature: signatureOf(failureIdentity(described)), Relay: f.relay, Generic: f.relay || described.isGeneric() || f.isCutShort(ending),
 	}
 	s.Category, s.Inferred = f.finalCategory(ending)
 	if f.symptom == nil || !f.symptom.whole {

@@ -117,6 +117,8 @@ func (p *findingPool) add(v logView, m logMatch, step *logStep, doing work) {
 		logMatch: m, key: key, step: step, work: doing, fate: fate, count: 1, calm: p.calm,
 		lines: slices.Clone(v.lines[v.at-before : v.at+after+1]), head: before,
 	}
+	// A second occurrence takes this back.
+	f.survived = m.guessed && m.category == CategoryInfrastructure && !l.flagged && announcesRetry(v.body(m.length+1))
 	p.byKey[key] = f
 	p.list = append(p.list, f)
 	if len(p.list) > maxFindings {
@@ -192,7 +194,7 @@ func (p *findingPool) addLastLine(v logView, step *logStep, doing work, pastProg
 	for i := -1; v.line(i).marker == markerNone; i-- {
 		l := v.line(i)
 		switch {
-		case l.relay || !strings.ContainsFunc(l.body, isScriptRune) || isEpilogue(l.body) || isFrame(l.body) || saysNothing(l.body):
+		case l.relay || isTrailer(l.body):
 		case l.alarm >= minAlarm:
 			p.raiseToLastLine(l)
 			return
@@ -202,20 +204,24 @@ func (p *findingPool) addLastLine(v logView, step *logStep, doing work, pastProg
 		case isRoutine(l.body) || isCommand(l.text) && !pastProgress:
 			return
 		default:
-			m := logMatch{parser: lastLineName, category: CategoryUnknown, message: l.body, weight: lastLineWeight, guessed: true}
-			p.add(v.from(i), m, step, doing)
+			if !p.raiseToLastLine(l) {
+				m := logMatch{parser: lastLineName, category: CategoryUnknown, message: l.body, weight: lastLineWeight, guessed: true}
+				p.add(v.from(i), m, step, doing)
+			}
 			return
 		}
 	}
 }
 
-// raiseToLastLine lets a faint complaint count for no less than a line without any would in its place.
-func (p *findingPool) raiseToLastLine(l *logLine) {
+// raiseToLastLine lets a faint complaint count for no less than a line without any would in its place. It reports
+// whether the line is a finding.
+func (p *findingPool) raiseToLastLine(l *logLine) (found bool) {
 	for _, f := range p.list[max(0, len(p.list)-maxRepeats):] {
-		if f.headLine().order == l.order {
-			f.weight = max(f.weight, lastLineWeight)
+		if f.headLine().order == l.order && !f.aside {
+			f.weight, found = max(f.weight, lastLineWeight), true
 		}
 	}
+	return found
 }
 
 // addEnding keeps the ends of the first failed steps, and of the latest.

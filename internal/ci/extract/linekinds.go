@@ -15,7 +15,8 @@ var stockWords = sync.OnceValue(func() wordSet {
 		pass passed passing ok skipped pending ignored todo inconclusive flaky expected unexpected successful unsuccessful successfully
 		build builds building built compile compiling compilation job jobs step steps task tasks stage script command process run runs
 		ran running execution executed finished completed complete done exit exited exiting code status returned time duration seconds
-		s ms sec something went wrong unknown reason rake npm lint linting linted chart hook id deployment info`)
+		s ms sec something went wrong unknown reason rake npm lint linting linted chart hook id deployment info syntax
+		dead broken link links`)
 })
 
 // saysNothing recognises a verdict or a count: a line in which no word is particular to one failure.
@@ -50,7 +51,11 @@ func isWarning(body string) bool {
 
 // namesOnlyWhat recognises "The upload failed", which says what and not why.
 func namesOnlyWhat(body string) bool {
-	return len(body) < 80 && endsWithAny(strings.TrimRight(body, ".!"), " failed", " Failed") && !strings.Contains(body, "ssert")
+	if len(body) >= 80 || strings.Contains(body, "ssert") {
+		return false
+	}
+	body = strings.TrimRight(body, ".!")
+	return endsWithAny(body, " failed", " Failed") || strings.HasPrefix(body, "Failed to build ") && !strings.Contains(body, ":")
 }
 
 // isPassMark recognises a test that passed.
@@ -86,7 +91,14 @@ func isCounted(body string) bool {
 func isSourceExcerpt(body string) bool {
 	numbered := trimIndent(strings.TrimPrefix(body, ">"))
 	rest := skipDigits(numbered)
-	return len(rest) < len(numbered) && startsWithAny(trimIndent(rest), "|", "│")
+	return len(rest) < len(numbered) && startsWithAny(trimIndent(rest), "|", "│") && !strings.Contains(firstBytes(rest, 12), "| ERROR ")
+}
+
+// isTrailer recognises what follows a complaint and is none itself: a rule, a frame, quoted code, a count or a link.
+func isTrailer(body string) bool {
+	isLink := strings.Contains(body, " http") && startsWithAny(body, "Reference: ", "See ", "More ", "Learn more", "Read more", "For more ")
+	return !strings.ContainsFunc(body, isScriptRune) || isEpilogue(body) || isFrame(body) || saysNothing(body) || isSourceExcerpt(body) ||
+		isLink || strings.HasPrefix(body, "npm notice") || isNumber(strings.TrimPrefix(body, "Dockerfile:"))
 }
 
 // isLibraryFrame recognises a line of a stack trace that is in a runtime, a test framework or an installed package.
@@ -109,7 +121,8 @@ func withoutLevel(body string) string {
 // makesWarningsFatal recognises a tool saying that it failed because of its warnings.
 func makesWarningsFatal(body string) bool {
 	return containsAny(body, "Werror", "warning") &&
-		containsAny(body, "due to -Werror", "treated as error", "-Werror specified", "too many warnings", "fatal-warnings", "warnings as errors")
+		containsAny(body, "due to -Werror", "treated as error", "-Werror specified", "too many warnings", "fatal-warnings", "warnings as errors",
+			"warnings in strict mode")
 }
 
 // isFrame recognises a line of a stack trace.
@@ -127,7 +140,7 @@ func isEpilogue(body string) bool {
 	body = trimIndent(body)
 	return body == "" || body == "Build failed." || body == "Build FAILED." || body == "FAIL" || strings.HasSuffix(body, ".log") && strings.Contains(body, "_logs") ||
 		startsWithAny(body,
-			"To see the full stack trace", "Re-run Maven using", "For more information about", "[Help 1]", "-> [Help 1]",
+			"To see the full stack trace", "Re-run Maven using", "For more information about", "[Help ", "-> [Help ",
 			"After correcting the problems", "Total time: ", "mvn <", "BUILD FAILURE", "BUILD FAILED", "FAILURE: Build ", "* Try:", "Run with --",
 			"> Run with --", "* Get more help", "> Get more help", "Finished: FAILURE", "Done. Your build exited",
 			"Your build has been stopped", "A complete log of this run", "This is probably not a problem with npm",

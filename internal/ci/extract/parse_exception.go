@@ -18,6 +18,9 @@ func parseException(v logView) (logMatch, bool) {
 		_, caused := cutCause(next.body)
 		return next == v.line(1) || caused || isFrame(withoutLevel(next.body)) || startsWithAny(next.body, "... ", "--- End of", "Suppressed: ")
 	})
+	if strings.HasSuffix(l.body, ":") && !isFrame(v.body(1)) { // It wraps others.
+		m.message += " " + v.body(1)
+	}
 	// Node.js prints the error's fields, and its own version as it dies. Those of a failed command hold its output.
 	if strings.HasSuffix(v.body(m.length), "{") && !m.relay {
 		m.length += v.from(m.length).while(40, func(next *logLine) bool { return next.indent() > l.indent() || next.body == "}" })

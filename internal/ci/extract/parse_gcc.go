@@ -13,6 +13,9 @@ var gccParser = logParser{
 func parseGCC(v logView) (logMatch, bool) {
 	m, body := logMatch{category: CategoryBuild}, v.body(0)
 	if file, line, rest, ok := cutLocation(body); ok && startsWithAny(rest, "error:", "fatal error:") {
+		if strings.HasSuffix(file, "_test.go") {
+			return m, false // What a Go test logs.
+		}
 		_, text, _ := strings.Cut(rest, ":")
 		m.file, m.line, m.message = file, line, trimIndent(text)
 		if endsWithAny(file, ".py", ".pyi") || containsAny(m.message, "-warnings-as-errors]", "-Wclang-format", " Violation: ") {

@@ -21,7 +21,8 @@ func parseGradle(v logView) (logMatch, bool) {
 	subject, passed := strings.CutSuffix(subject, " PASSED")
 	class, test, nested := strings.Cut(subject, " > ")
 	if passed {
-		return logMatch{effect: effectPassesRetry, class: class, test: test}, nested
+		// "[1] true" is a case of any parametrised method of the class.
+		return logMatch{effect: effectPassesRetry, class: class, test: test}, nested && !strings.HasPrefix(test, "[")
 	}
 	// Gradle's closing lines go to standard error, and a runner may put one in between.
 	m := logMatch{category: CategoryTest, class: class, test: test, length: v.indented(40)}
@@ -72,6 +73,9 @@ func gradleAccount(v logView) logMatch {
 		m.message += " > " + cause
 	default:
 		m.message = cause
+	}
+	if _, task, quoted := strings.Cut(v.body(1), "'"); quoted && strings.Contains(cause, "There were failing tests") {
+		m.failedTask = upTo(task, "'")
 	}
 	m.relay = containsAny(cause, "There were failing tests", "Compilation failed", "Compilation error", "non-zero exit value", "See the report")
 	return m

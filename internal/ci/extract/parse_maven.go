@@ -23,6 +23,8 @@ func parseMaven(v logView) (logMatch, bool) {
 		return surefireRerun(v)
 	case !labelled:
 		return logMatch{}, false
+	case strings.HasPrefix(said, "The build could not read "):
+		return unreadProject(v)
 	}
 	if m, listed := surefireSummary(said); listed {
 		return m, true
@@ -54,6 +56,13 @@ func parseMaven(v logView) (logMatch, bool) {
 		}
 	}
 	return m, true
+}
+
+// unreadProject reads the first problem that Maven lists under a project whose model it could not build.
+func unreadProject(v logView) (logMatch, bool) {
+	project := v.find(4, func(body string) bool { return strings.Contains(body, "The project ") })
+	problem, _ := cutMavenLabel(v.body(project + 1))
+	return logMatch{category: CategoryBuild, message: upTo(problem, " -> [Help "), length: project + 1}, project > 0 && problem != ""
 }
 
 func surefireTest(v logView, row string) (logMatch, bool) {

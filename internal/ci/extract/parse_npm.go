@@ -29,6 +29,10 @@ func parseNPM(v logView) (logMatch, bool) {
 		m.category = CategoryDependency
 	}
 	m.message = npmReason(v, m.length, installs)
+	if m.message == "" && m.length == lookAhead { // Spare each of its lines the same search.
+		m.effect = effectNone
+		return m, true
+	}
 	return m, m.message != ""
 }
 

@@ -32,6 +32,8 @@ func parsePointer(v logView) (logMatch, bool) {
 	case strings.HasSuffix(file, ".rs") && !containsAny(account, "clippy", "-D warnings") && !strings.Contains(heading, "should be `"),
 		strings.HasSuffix(file, ".toml"):
 		m.category = CategoryBuild
+	case strings.HasSuffix(file, ".prisma"):
+		m.category = CategoryConfiguration
 	}
 	return m, true
 }

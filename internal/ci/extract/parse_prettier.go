@@ -4,14 +4,14 @@ import (
 	"strings"
 )
 
-// prettierParser reads the files that a format check lists, as Prettier and Black print them.
-var prettierParser = logParser{name: "prettier", cues: []string{"[warn] ", "would reformat ", "Code style issues found"}, parse: parsePrettier}
+// prettierParser reads the files that a format check lists, as Prettier, Black and Ruff print them.
+var prettierParser = logParser{name: "prettier", cues: []string{"[warn] ", "ould reformat", "Code style issues found"}, parse: parsePrettier}
 
 func parsePrettier(v logView) (logMatch, bool) {
 	m := logMatch{category: CategoryLint, message: "The file is not formatted"}
 	isFile := func(text string) bool { return hasExtension(text) && !strings.Contains(text, " ") }
 	text := strings.TrimPrefix(v.body(0), "[warn] ")
-	if file, ok := strings.CutPrefix(text, "would reformat "); ok {
+	if file, ok := cutAnyPrefix(text, "would reformat ", "Would reformat: "); ok {
 		m.file = file
 		return m, true
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // terraformParser reads the errors of Terraform and OpenTofu: a summary, a place and a detail, in a box unless colour is off.
-var terraformParser = logParser{name: "terraform", cues: []string{"Error: "}, parse: parseTerraform}
+var terraformParser = logParser{name: "terraform", cues: []string{"Error: ", " (terraform_"}, parse: parseTerraform}
 
 func unboxed(body string) string { return strings.TrimSpace(strings.TrimPrefix(body, "│")) }
 
@@ -18,8 +18,13 @@ func parseTerraform(v logView) (logMatch, bool) {
 		m.length = v.while(60, func(l *logLine) bool { return strings.HasPrefix(l.body, "│") })
 	case strings.HasPrefix(m.message, "Error: ") && v.find(4, isTerraformPlace) > 0:
 		m.length = v.until(14, "Error: ", "Warning: ")
+	case strings.Contains(m.message, " (terraform_") && v.find(4, isTerraformPlace) > 0: // TFLint fails on its warnings.
+		m.length = v.until(14, "Error: ", "Warning: ", "Notice: ")
 	default:
 		return m, false
+	}
+	if strings.Contains(m.message, " (terraform_") {
+		m.category = CategoryLint
 	}
 	var detail []string
 	for i := 1; i <= m.length; i++ {

@@ -20,8 +20,8 @@ var logParsers = []logParser{
 	tscParser, nugetParser, msbuildParser, dotnetTestParser, mavenParser, gradleParser, terraformParser, sanitizerParser,
 	eslintParser, prettierParser, biomeParser, shellcheckParser, bundlerParser, powershellParser,
 	jestParser, vitestParser, playwrightParser, nodeTestParser, pytestParser, pythonParser, gotestsumParser, goParser,
-	nextestParser, cargoParser, pointerParser, swiftParser, ctestParser, gccParser, minitestParser, numberedParser, tapParser,
-	exceptionParser, diffParser, locatedParser, tallyParser,
+	ginkgoParser, nextestParser, cargoParser, pointerParser, swiftParser, dartParser, ctestParser, gccParser,
+	minitestParser, numberedParser, tapParser, exceptionParser, diffParser, locatedParser, tallyParser,
 }
 
 // effect is what a match says. All but a failure only tell how to read other lines.
@@ -67,6 +67,8 @@ type logMatch struct {
 	passesNext bool
 	// final marks the runner's word that a test failed in the end, which no pass undoes.
 	final bool
+	// failedTask names a task of Gradle that failed for its tests.
+	failedTask string
 	// relay marks the report that something else failed.
 	relay bool
 	// guessed marks a match on wording alone, which yields to those on structure.

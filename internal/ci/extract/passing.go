@@ -1,6 +1,9 @@
 package extract
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // survivedFactor discounts a complaint that its program is known to have got over.
 const survivedFactor = 0.35
@@ -25,7 +28,7 @@ func (p *findingPool) noteEffect(l *logLine, m logMatch, step *logStep, doing wo
 		p.testOpened, p.openTest = l.order, m.test
 	case effectPassesTest:
 		if p.testOpened > p.runOpened && p.openTest == m.test {
-			p.forgetSince(p.testOpened)
+			p.forgetSince(p.testOpened, l.source)
 		}
 		p.testOpened = 0
 	case effectPassesRun:
@@ -40,13 +43,40 @@ func (p *findingPool) noteEffect(l *logLine, m logMatch, step *logStep, doing wo
 			}
 		}
 	case effectPassesRetry:
-		if !p.anyTest {
+		if p.anyTest {
+			p.notePass(l, m, step, doing)
+		}
+	}
+}
+
+// notePass takes a pass for the retry of a failed test only if it cannot be a namesake's, in another package, module,
+// job or container.
+func (p *findingPool) notePass(l *logLine, m logMatch, step *logStep, doing work) {
+	f := p.byKey[testKey(step, m)]
+	if f == nil || !f.work.isSameRun(doing) || f.headLine().source != l.source {
+		return
+	}
+	if strings.HasSuffix("."+f.class, "."+m.class) || strings.HasSuffix("."+m.class, "."+f.class) {
+		f.fate.passed = true
+	}
+}
+
+// upholdFailures takes Gradle's word that the tests of a task failed. If each seems to have passed later, the passes were
+// of namesakes.
+func (p *findingPool) upholdFailures(step *logStep, task string) {
+	var fates []*testFate
+	for _, f := range p.list {
+		own, named := strings.CutPrefix(f.work.command, "> Task ")
+		if f.fate == nil || f.step != step || named && upTo(own, " ") != task {
+			continue
+		}
+		if !f.fate.flaky() {
 			return
 		}
-		// The same name may pass in another module or on another platform, so the command must be the same.
-		if f := p.byKey[testKey(step, m)]; f != nil && f.work.command == doing.command {
-			f.fate.passed = true
-		}
+		fates = append(fates, f.fate)
+	}
+	for _, fate := range fates {
+		fate.final = true
 	}
 }
 
@@ -56,12 +86,12 @@ func (f *logFinding) isMereOutput() bool {
 }
 
 // forgetSince drops what a test that passed had logged.
-func (p *findingPool) forgetSince(order int) {
+func (p *findingPool) forgetSince(order int, from source) {
 	if p.latest <= order {
 		return
 	}
 	p.list = slices.DeleteFunc(p.list, func(f *logFinding) bool {
-		logged := f.headLine().order > order && f.isMereOutput()
+		logged := f.headLine().order > order && f.headLine().source == from && f.isMereOutput()
 		if logged {
 			delete(p.byKey, f.key)
 		}

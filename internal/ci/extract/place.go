@@ -34,7 +34,7 @@ func withPlace(places []Place, place Place) []Place {
 
 // cutLocation splits "file:12:3: text", "file:12: text", "file(12,3): text" and "file:[12,3] text".
 func cutLocation(text string) (file string, line int, rest string, ok bool) {
-	for i := 1; i < len(text)-1; i++ {
+	for i := 1; i < min(len(text)-1, MaxMessage); i++ {
 		if text[i] == ' ' && !isRooted(text) {
 			break
 		}

@@ -52,7 +52,7 @@ func (f *logFinding) ownScore(distance int) float64 {
 		return guessFactor
 	case f.guessed && f.category == CategoryCrash && containsAny(head.body, "Aborted", "Killed"): // The shell's word comes after the program's.
 		return f.weight * guessFactor * nearness(distance) * 0.85
-	case f.survived:
+	case f.survived || f.category == CategoryInfrastructure && f.isOutlived() && f.isBeforeAnotherStage():
 		return f.weight * survivedFactor * nearness(distance)
 	case !f.guessed && (f.weight == 1 || f.test != ""):
 		return f.weight

@@ -14,6 +14,8 @@ const (
 	// that no phrase is cut in two.
 	maxLineBytes = 4 << 10
 	overlapBytes = 256
+	// maxJoinedBytes bounds a line that came in pieces, since it is read again with each. The next piece starts a line.
+	maxJoinedBytes = 1 << 10
 	// maxRegroup is how far back a line is moved to join the others of its source.
 	maxRegroup = 100
 )
@@ -151,18 +153,21 @@ func (s *logScan) add(text string, overwritten bool) {
 // takeNews acts on what the carriers of the last line tell, and returns the line that is then the last.
 func (s *logScan) takeNews(l *logLine, news carrierNews) *logLine {
 	if news.step != "" {
-		s.stepNames = append(s.stepNames, stepName{l.order, news.step})
+		s.stepNames = append(s.stepNames, stepName{l.order, news.job, news.step})
 	}
 	last := len(s.window) - 1
 	if news.label != "" {
 		s.stripAgain(s.window[s.next:last], news.label)
 	}
-	if !news.continues || last == s.next || s.window[last-1].body == "" || s.window[last-1].marker != markerNone {
+	if !news.continues || last == s.next || len(s.unfinished)+len(l.quoted) > maxJoinedBytes {
 		return l
 	}
 	// GitLab stamps each piece of a line that was printed in several.
 	whole := &s.window[last-1]
-	*whole = logLine{quoted: firstBytes(s.unfinished+l.quoted, maxLineBytes), number: whole.number, order: whole.order}
+	if whole.body == "" || whole.marker != markerNone {
+		return l
+	}
+	*whole = logLine{quoted: s.unfinished + l.quoted, number: whole.number, order: whole.order}
 	text, from := s.carriers.withoutLabels(trimEnd(whole.quoted), 0, nil)
 	whole.source = from
 	whole.setText(text)

@@ -39,8 +39,8 @@ type logScan struct {
 
 // stepName is a name that a carrier gives to the lines from one on, which have not been examined yet.
 type stepName struct {
-	order int
-	name  string
+	order     int
+	job, name string
 }
 
 func newLogScan() *logScan {
@@ -60,7 +60,7 @@ func (s *logScan) examine(end int) {
 	for ; s.next < end; s.next++ {
 		v, l := logView{s.window, s.next}, &s.window[s.next]
 		for len(s.stepNames) > 0 && s.stepNames[0].order <= l.order {
-			s.work.name, s.stepNames = s.stepNames[0].name, s.stepNames[1:]
+			s.work.job, s.work.name, s.stepNames = s.stepNames[0].job, s.stepNames[0].name, s.stepNames[1:]
 		}
 		if l.marker != markerNone {
 			s.endStep(v, l.marker)
@@ -79,6 +79,9 @@ func (s *logScan) examine(end int) {
 func (s *logScan) examineLine(v logView) {
 	l := v.line(0)
 	s.work.note(v)
+	if s.work.shellLine == l.order {
+		s.step.lastStage = s.work.name
+	}
 	m, found := parseLine(v)
 	if !found {
 		if l.indent() == 0 || !isFrame(l.body) {
@@ -97,6 +100,9 @@ func (s *logScan) examineLine(v logView) {
 		alarmHeaded(v)
 	default:
 		s.found.addLastLine(v, s.step, s.work, false)
+	}
+	if m.failedTask != "" {
+		s.found.upholdFailures(s.step, m.failedTask)
 	}
 	m = s.chain.follow(l, m)
 	if m.test == "" && !m.aside {
@@ -184,7 +190,7 @@ func (s *logScan) startStep(v logView, at marker, previous *logStep) {
 	if !previous.failed && previous.title.text != "" {
 		s.step.passedBefore++
 	}
-	s.work = work{name: s.work.name}
+	s.work = work{job: s.work.job, name: s.work.name}
 	s.found.openTests(v.line(0).order)
 	if title := v.line(0); at == markerStart && title.body != "" {
 		s.step.title = ownLine(*title)

@@ -50,8 +50,17 @@ func (f failure) isGeneric() bool {
 	if f.symptom != nil && f.symptom.whole {
 		return f.category == CategoryTimeout
 	}
-	bareDeath := f.category == CategoryCrash && len(f.message) < 40 && startsWithAny(f.message, "Segmentation fault", "Killed", "Aborted", "Bus error")
-	return f.file == "" && (saysNothing(f.message) || bareDeath)
+	return f.file == "" && (saysNothing(f.message) || isBareCrash(f.message))
+}
+
+// isBareCrash recognises a signal's name or an exception's type that comes without a reason.
+func isBareCrash(message string) bool {
+	if len(message) < 40 && startsWithAny(message, "Segmentation fault", "Killed", "Aborted", "Bus error") {
+		return true
+	}
+	message, _ = cutAnyPrefix(message, `Exception in thread "main" `, "Unhandled exception. ")
+	return namesException(message) && !strings.Contains(message, ":") ||
+		containsAny(message, "WARNING: DATA RACE", "nil pointer dereference", "Object reference not set to an instance")
 }
 
 func testSignature(test, message string) string {

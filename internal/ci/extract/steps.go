@@ -20,6 +20,8 @@ type logStep struct {
 	end             int  // The order of its last line, or 0 while it runs.
 	calmAtEnd       int  // How many calm lines the log had by then.
 	passedBefore    int  // How many named steps had ended well when it began.
+	// lastStage is the stage of Jenkins in which it last ran a command.
+	lastStage string
 	// title is the line that names the step or its command.
 	title logLine
 }

@@ -27,7 +27,7 @@ type symptom struct {
 // allSymptoms lists the symptoms by precedence.
 func allSymptoms() []symptom {
 	return slices.Concat(machineSymptoms, jobTimeoutSymptoms, networkSymptoms, crashSymptoms, accessSymptoms, dependencySymptoms,
-		lintSymptoms, testSymptoms, buildSymptoms, configurationSymptoms, vagueSymptoms, relaySymptoms, complaints)
+		startSymptoms, lintSymptoms, testSymptoms, buildSymptoms, configurationSymptoms, vagueSymptoms, relaySymptoms, complaints)
 }
 
 // note records that one of the phrases is at body[at:end], unless it is part of a name or is denied.

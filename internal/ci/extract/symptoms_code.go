@@ -10,10 +10,13 @@ var lintSymptoms = []symptom{
 		"would be reformatted", "incorrectly sorted", "not properly formatted", "not formatted", "formatting violations",
 		"format violations", "code should be clang-formatted", "needs formatting", "modified by this hook",
 	}},
+	{name: "audit", category: CategoryLint, alarm: 0.7, phrases: []string{"leaks found: ", "vulnerability #", ">> issue: ["}},
 }
 
 var testSymptoms = []symptom{
-	{name: "assertion", category: CategoryTest, alarm: 0.85, phrases: []string{"assertionerror", "assertionfailederror", "expect(received)"}},
+	{name: "assertion", category: CategoryTest, alarm: 0.85, phrases: []string{
+		"assertionerror", "assertionfailederror", "expect(received)", ": test failed at",
+	}},
 }
 
 var buildSymptoms = []symptom{
@@ -21,5 +24,6 @@ var buildSymptoms = []symptom{
 		"module not found:", "can't resolve '", `could not resolve "`, "could not resolve entry module", "failed to resolve import",
 		"is not exported by", "type error:", "module parse failed", "error occurred prerendering", "cannot find -l",
 		"library not found for", "multiple definition of", "duplicate symbol", "unresolved external symbol", "latex error:",
+		"undefined control sequence",
 	}},
 }

@@ -8,6 +8,7 @@ var accessSymptoms = []symptom{
 		"unable to locate credentials", "could not load credentials", "invalid credentials", "incorrect username or password",
 		"username and password required", "invalid api key", "invalid token", "token has expired", "eneedauth", "not logged in",
 		"insufficient permissions", "insufficient_scope", "write access to repository not granted", "protected branch",
+		"unable to authenticate", "notauthenticated", "invalidaccesskeyid", "signaturedoesnotmatch", "security token included in the",
 	)},
 }
 
@@ -20,11 +21,18 @@ var configurationSymptoms = []symptom{
 		"no files were found with the provided path", "lock file is not found", "not a git repository", "dubious ownership",
 		"couldn't find remote ref", "not found in upstream", "did not match any file", "repository not found",
 		"cannot connect to the docker daemon", "project file does not exist", "not found in root project", "exec format error",
+		"file or directory not found", "artifact not found", "no such dsl method", "no tests found", "no test files found",
+		"can't cd to", "executable doesn't exist",
 	}},
 	// A variable, secret or input that was not given.
 	{name: "missing", category: CategoryConfiguration, alarm: 0.7, phrases: []string{
 		"unbound variable", "parameter not set", "parameter null or not set", "input required and not supplied",
 		"no value for required variable", "missing required", "required argument", "arguments are required", "please tell me who you are",
+		"environment variable not found", "empty ident name", "login from a non tty",
+	}},
+	// A server that is not trusted, and a branch that does not merge.
+	{name: "setup", category: CategoryConfiguration, alarm: 0.7, phrases: []string{
+		"ssl certificate problem", "certificate verify failed", "x509: certificate", "pkix path building failed", "merge conflict in",
 	}},
 	// A flag that the program does not have.
 	{name: "flag", category: CategoryConfiguration, alarm: 0.7, phrases: []string{

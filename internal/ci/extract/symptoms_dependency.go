@@ -21,7 +21,7 @@ var dependencySymptoms = []symptom{
 		"package-lock.json or npm-shrinkwrap.json are in sync", "lockfile needs to be updated", "lockfile would have been modified",
 		"lockfile is frozen", `with "frozen-lockfile"`, "lockfile can't be updated", "lock file is not up to date",
 		"needs to be updated but --locked", "needs to be updated, but `--locked`", "changed significantly since poetry.lock",
-		"updates to go.mod needed", "inconsistent vendoring",
+		"updates to go.mod needed", "inconsistent vendoring", "bundle only supports platforms",
 	}},
 	// A package or toolchain that is absent, or too old for another.
 	{name: "packages", category: CategoryDependency, alarm: 0.75, phrases: []string{
@@ -29,5 +29,6 @@ var dependencySymptoms = []symptom{
 		"in @inc", "error while loading shared libraries", "library not loaded", "pkg-config search path", "required by crate",
 		"could not find a package configuration", "is incompatible with this module", "not compatible with your version",
 		"requires a different python", "requires ruby version", "requires rustc", "requires go >=",
+		"node.js version >=", "does not satisfy that requirement", "unsupported engine", "not found (required by",
 	}},
 }

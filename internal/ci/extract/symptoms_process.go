@@ -30,5 +30,6 @@ var vagueSymptoms = []symptom{
 	}},
 	{name: "crash", category: CategoryCrash, alarm: 0.6, phrases: []string{
 		"crashed", "killed", "sigkill", "exit code 137", "exit code 139", "exit code 134", "exit code: 137", "exit code: 139",
+		"invalid read of size", "invalid write of size", "uninitialised value", "are definitely lost in",
 	}},
 }

@@ -14,13 +14,18 @@ var relaySymptoms = []symptom{{relay: true, alarm: 0.3, phrases: []string{
 	"failed to push some refs", "failed to clone", "subprocess-exited", "failed building wheel", "invocationerror",
 	"failed to run custom build command", "configuring incomplete", "compilation terminated", "failed tasks:", "done linting",
 	"lines to the standard error stream", "waiting for unfinished jobs", "*** [", "logging available", "logged to", "log written to",
-	"logs can be found", "full log", "described below", "build could not read", "failed test case",
+	"logs can be found", "full log", "described below", "build could not read", "failed test case", "errors have been logged",
+	"automatic merge failed", "failed to verify the legitimacy",
+	"some tests did not pass", "tests unsuccessful", "errored during testing", "finished with errors", "no output pdf file",
+	"did not complete making", "dependencies of derivation", "error affecting", "errors affecting", "index files failed to download",
+	"spawn failed", "something's wrong",
 }}}
 
 // complaints sound like a failure and do not say of what kind.
 var complaints = []symptom{
 	{alarm: 0.7, phrases: []string{
-		"syntax error", "undefined reference", "assertion failed", "uncaught", "unhandled", "** (", "scons: *** ", "[rejected]", "[remote rejected]",
+		"syntax error", "undefined reference", "assertion failed", "uncaught", "unhandled", "** (", "scons: *** ",
+		"[rejected]", "[remote rejected]", "[!] ", "compiler error",
 	}},
 	{alarm: 0.6, phrases: []string{"✗ ", "✘ ", "✖ ", "❌ ", "✕ ", " × ", "⨯ "}},
 	{alarm: 0.55, phrases: []string{
@@ -32,7 +37,8 @@ var complaints = []symptom{
 		"mismatch", "violation", "violations", "but got", "but was", "illegal", "unrecognized", "unresolved", "aborting",
 		"not allowed", "forbidden", "unauthorized", "rejected", "vulnerability", "vulnerabilities", "never defined", "not defined",
 		"no tests found", "no tests ran", "not permitted", "already in use", "did not match", "does not match", "refusing to",
-		"is not set", "must be set", "is required", "not installed", "not supported", "not up to date", "not up-to-date", "terminated",
+		"only supports", "is unhealthy", "is not set", "must be set",
+		"is required", "not installed", "not supported", "not up to date", "not up-to-date", "terminated",
 	}},
 	{alarm: 0.3, phrases: []string{
 		"expected", "missing", "incorrect", "wrong", "broken", "unknown", "unsupported", "must be", "does not", "did not",

@@ -18,14 +18,14 @@ const (
 // result decides which findings are signals, and what each line is worth to a reader.
 func (p *findingPool) result() Result {
 	p.rank()
-	causes := p.causes()
+	causes := p.withEveryJob(p.causes())
 	p.demoteEchoes()
 	worths := p.appraise()
 	orderSteps(causes)
 	slices.SortStableFunc(causes, func(a, b *logFinding) int { return cmp.Or(a.tier()-b.tier(), byScore(a, b)) })
 	result := Result{Format: FormatLog, Omitted: p.dropped, Proof: ProofByWording}
 	for i, f := range causes {
-		if f.parser == lastLineName && i > 0 {
+		if f.parser == lastLineName && hasJob(causes[:i], f.work.job) {
 			continue
 		}
 		if !f.guessed && f.weight >= sureWeight && !f.fate.flaky() && !f.survived {
@@ -96,11 +96,26 @@ func (p *findingPool) causes() (causes []*logFinding) {
 	return causes
 }
 
+// withEveryJob adds the best finding of each failed job that the findings of other jobs have crowded out.
+func (p *findingPool) withEveryJob(causes []*logFinding) []*logFinding {
+	for _, f := range p.list {
+		if f.work.job != "" && f.step.failed && !f.aside && f.tier() == 0 && !hasJob(causes, f.work.job) {
+			causes = append(causes, f)
+		}
+	}
+	return causes
+}
+
+// hasJob reports that one of the findings is a cause in a job.
+func hasJob(findings []*logFinding, job string) bool {
+	return slices.ContainsFunc(findings, func(f *logFinding) bool { return f.work.job == job && f.tier() == 0 })
+}
+
 // orderSteps decides between the failed steps of a job that went on after the first.
 func orderSteps(causes []*logFinding) {
 	for _, earlier := range causes {
 		for _, later := range causes {
-			if !earlier.step.failed || !later.step.failed || earlier.step.end >= later.step.end {
+			if !earlier.step.failed || !later.step.failed || earlier.step.end >= later.step.end || earlier.work.job != later.work.job {
 				continue
 			}
 			mere := earlier.guessed && !earlier.flagged() && (earlier.symptom == nil || !earlier.symptom.root)

@@ -8,11 +8,18 @@ import (
 
 // work is what a job was doing when it printed a line, as far as the log says.
 type work struct {
+	job    string // The name of the job, in a log of several.
 	name   string // The name of the step or stage.
 	script string // The step's title, or its whole script.
 	// command is the latest that was echoed, and caller the script's name that a package manager printed above it.
 	command, caller string
 	since           int // The order of the command's line.
+	shellLine       int // The order of the latest command that a shell echoed, as against a build tool's task.
+}
+
+// isSameRun reports that no other run of a program can have started between the two.
+func (w work) isSameRun(other work) bool {
+	return w.job == other.job && w.name == other.name && w.shellLine == other.shellLine && w.command == other.command
 }
 
 // note follows the commands that shells, package managers and build tools echo.
@@ -24,6 +31,8 @@ func (w *work) note(v logView) {
 	case !isCommand(l.text):
 	case l.text[0] == '>' && l.order == w.since+1:
 		w.command, w.caller, w.since = l.text, w.command, l.order
+	case startsWithAny(l.text, "$ ", "+ ", "[command]"):
+		w.command, w.caller, w.since, w.shellLine = l.text, "", l.order, l.order
 	default:
 		w.command, w.caller, w.since = l.text, "", l.order
 	}
@@ -57,6 +66,12 @@ func (w work) purpose(label string) Category {
 		}
 	}
 	return CategoryUnknown
+}
+
+// checksLinks reports work in which a server's refusal or absence is a finding about the project's pages.
+func (w work) checksLinks() bool {
+	said := strings.ToLower(w.command + " " + firstBytes(w.script, 2000) + " " + w.name)
+	return containsAny(said, "lychee", "linkcheck", "link-check", "link check", "check links", "linkinator", "proofer")
 }
 
 // scriptPurpose is that of a script's commands, if they agree. Installing what they need does not count against them.
