@@ -16,6 +16,7 @@ import (
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/storage/cache"
 	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -39,6 +40,8 @@ type Collector struct {
 	AuthWarnings func(ctx context.Context, provider string) []string
 	// OnProgress is told of each change, one call at a time, and must return quickly.
 	OnProgress func(Progress)
+	// OnCollected is given the evidence of a collection that has not failed, after any export. It is valid for the call.
+	OnCollected func(*manifest.Manifest, providers.Evidence)
 }
 
 // Job is one collection.

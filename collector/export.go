@@ -10,11 +10,17 @@ import (
 	"github.com/hlx/hlx/snapshot"
 )
 
-// export writes the snapshot, if one is wanted and the collection has not failed.
+// export hands on the evidence of a collection that has not failed, as a snapshot if one is wanted.
 func (c *collection) export(ctx context.Context, m *manifest.Manifest, taken snapshot.Evidence) {
-	if c.Export == "" || m.ExitCode == manifest.ExitFailed {
-		return
+	if c.Export != "" && m.ExitCode != manifest.ExitFailed {
+		c.writeSnapshot(ctx, m, taken)
 	}
+	if c.OnCollected != nil && m.ExitCode != manifest.ExitFailed {
+		c.OnCollected(m, evidenceOf(taken, taken))
+	}
+}
+
+func (c *collection) writeSnapshot(ctx context.Context, m *manifest.Manifest, taken snapshot.Evidence) {
 	c.progress.stage("exporting")
 	if err := snapshot.Write(ctx, c.Export, taken, m); err != nil {
 		gap := manifest.Gap{Code: manifest.GapExportFailed, Message: err.Error()}

@@ -206,7 +206,7 @@ func TestTriageRunHistory(t *testing.T) {
 	w.machine.Run("triage", build.URL()).Exits(0)
 	client.JSON("record_triage_note", hlxtest.Args{"signature": signature, "note": "A missing import."})
 	find(w.machine, "name '").Has(hlxtest.Want{"failures.*.runs": []int{2, 1}, "failures.*.noteCount": []int{1, 0}})
-	find(w.machine.With("GITHUB_TOKEN=another-callers-token"), "name '").Has(hlxtest.Want{"failures.*.runs": []int{1}})
+	find(w.machine.With("GITHUB_TOKEN=another-jobs-token"), "name '").Has(hlxtest.Want{"failures.*.runs": []int{2, 1}})
 	w.machine.With("AZDO_TOKEN=another-callers-token").Run("triage", w.run.Repo).Exits(0).Says("in 1 other run", "Note: A missing import.")
 
 	if err := os.WriteFile(w.machine.Path("allow.yaml"), []byte("allowedRepos: [acme/other]"), 0o600); err != nil {

@@ -165,8 +165,8 @@ func TestTriageHistory(t *testing.T) {
 	machine.Run("cache", "clear").Exits(0)
 	machine.Connect(nil).JSON("find_similar_past_failures", ask).Has(hlxtest.Want{"failures.0.runs": 2, "failures.0.notes.0.text": note["note"]})
 	machine.Run("triage", "72").Says("Note: Broken by the rename.", "in 1 other run since 2026-03-01")
-	machine.With("AZDO_TOKEN=another-callers-token").Connect(nil).JSON("find_similar_past_failures", ask).
-		Has(hlxtest.Want{"failures.0.runs": 0, "failures.0.noteCount": 0})
+	machine.With("AZDO_TOKEN=a-renewed-token").Connect(nil).JSON("find_similar_past_failures", ask).
+		Has(hlxtest.Want{"failures.0.runs": 2, "failures.0.noteCount": 1})
 
 	// Replay on the same machine knows the snapshot's builds, and none of the machine's notes.
 	machine.Run("collect", "azdo-builds", "--query-json", "{}", "--export", "set").Exits(0)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -63,17 +64,28 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 	return command
 }
 
-// runCollection shows progress while it collects, and prints the manifest even of a collection that failed.
+// runCollection shows progress while it collects, records the runs in history, and prints the manifest even of a
+// collection that failed.
 func runCollection(c *cli.Context, collect collectFunc, show func(*manifest.Manifest) error) error {
-	_, gatherer, err := newCollector(c, readSettings(c))
+	live, gatherer, err := newCollector(c, readSettings(c))
 	if err != nil {
 		return err
 	}
 	display := showProgress(c.App.ErrWriter)
 	gatherer.OnProgress = display.update
+	var unrecorded error
+	gatherer.OnCollected = func(m *manifest.Manifest, taken providers.Evidence) {
+		// A collection that was told to stop must end soon.
+		if !slices.ContainsFunc(m.IncompleteDetails, func(gap manifest.Gap) bool { return gap.Code == manifest.GapCancelled }) {
+			unrecorded = live.Remember(c.Context, m, taken)
+		}
+	}
 	m, err := collect(c, gatherer)
 	if display.stop(); m == nil {
 		return err
+	}
+	if unrecorded != nil {
+		printf(c.App.ErrWriter, "Warning: not every run was recorded in history: %v", unrecorded)
 	}
 	return cmp.Or(show(m), err, exitWith(m.ExitCode))
 }

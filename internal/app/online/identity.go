@@ -31,7 +31,7 @@ func (p *Providers) As(sent map[string]live.Credential) (*Providers, error) {
 	return &as, nil
 }
 
-// History returns the durable history of the current credentials.
+// History returns the durable history: on a server that of the current credentials, and otherwise the machine's.
 func (p *Providers) History() *history.History {
 	var names []string
 	for _, service := range dial.Services() {
@@ -39,7 +39,16 @@ func (p *Providers) History() *history.History {
 			names = append(names, service.Name)
 		}
 	}
-	return history.Durable(p.settings.DataDir, names, p.identity).Permitting(p.guard.PermitKey)
+	if p.settings.Served || p.sent != nil {
+		return history.Durable(p.settings.DataDir, names, p.identity).Permitting(p.guard.PermitKey)
+	}
+	return history.OfMachine(p.settings.DataDir, names, p.serverIdentity, p.identity).Permitting(p.guard.PermitKey)
+}
+
+// serverIdentity says where a provider's runs are read. It is never a credential's identity, which starts with a quote.
+func (p *Providers) serverIdentity(ctx context.Context, provider string) (string, error) {
+	identity, err := p.services[provider].Identity(ctx)
+	return fmt.Sprintf("server %q %t", identity.BaseURL, p.settings.KeepSecretShapes), err
 }
 
 // identity says as whom a provider's runs are read, for what is kept about them. A run quotes all its services.

@@ -31,15 +31,22 @@ const (
 	patience = 30 * time.Second
 )
 
-// Durable keeps the providers' history under dir, where processes share it. Each identity of each provider, which is
-// asked for at every call, has its own. Nothing is created before the first write.
-func Durable(dir string, providers []string, identity func(ctx context.Context, provider string) (string, error)) *History {
-	h := &History{dir: dir, byProvider: map[string]backing{}}
+// Identity names one of a provider's histories. It is asked at every call.
+type Identity func(ctx context.Context, provider string) (string, error)
+
+// Durable keeps the providers' history under dir, where processes share it. Each identity of each provider has its
+// own. Nothing is created before the first write.
+func Durable(dir string, providers []string, identity Identity) *History {
+	h := &History{dir: dir, byProvider: map[string]folderBacking{}}
 	for _, provider := range providers {
-		own := func(ctx context.Context) (string, error) { return identity(ctx, provider) }
-		h.byProvider[provider] = &disk{dir: dir, folder: folderOf(provider), identity: own}
+		h.byProvider[provider] = diskOf(dir, provider, identity)
 	}
 	return h
+}
+
+func diskOf(dir, provider string, identity Identity) *disk {
+	own := func(ctx context.Context) (string, error) { return identity(ctx, provider) }
+	return &disk{dir: dir, folder: folderOf(provider), identity: own}
 }
 
 // folderOf follows the first release, which kept one provider's history at the top.
@@ -69,7 +76,7 @@ func (d *disk) open(ctx context.Context) (*store.Store, error) {
 	return held.(*store.Store), nil
 }
 
-func (d *disk) view(ctx context.Context, read func(tables) error) ([]string, error) {
+func (d *disk) view(ctx context.Context, read func(scanner) error) ([]string, error) {
 	s, err := d.open(ctx)
 	if err != nil {
 		return nil, err
@@ -83,7 +90,7 @@ func (d *disk) view(ctx context.Context, read func(tables) error) ([]string, err
 		return read(t)
 	})
 	if outdated {
-		err = d.update(ctx, read)
+		err = d.update(ctx, func(t tables) error { return read(t) })
 	}
 	if err != nil {
 		return nil, err

@@ -98,15 +98,22 @@ type tables interface {
 // backing keeps the tables. It may run a function twice.
 type backing interface {
 	// view also returns what the user should be told about the state of the storage.
-	view(ctx context.Context, read func(tables) error) (warnings []string, err error)
+	view(ctx context.Context, read func(scanner) error) (warnings []string, err error)
 	update(ctx context.Context, apply func(tables) error) error
+}
+
+// folderBacking is a provider's backing in the data folder.
+type folderBacking interface {
+	backing
+	// unused reports that the provider has no history there, for any identity.
+	unused() bool
 }
 
 // History is safe for concurrent use.
 type History struct {
 	// A transient history has one backing, which all providers share. A durable one has one for each, under dir.
 	shared     backing
-	byProvider map[string]backing
+	byProvider map[string]folderBacking
 	dir        string
 	// prepare, if set, runs before each search. It returns the damage for which runs may lack failures.
 	prepare func(context.Context) ([]*providers.Error, error)
@@ -146,14 +153,16 @@ func (h *History) AddNote(ctx context.Context, signature string, note Note) (add
 	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(strings.Fields(note.Text), " "))))
 	notebooks, err := h.notebooks(ctx, signature, note.Provider)
 	for _, notebook := range notebooks {
+		isNew := false
 		err = cmp.Or(err, notebook.update(ctx, func(t tables) error {
 			key := rowKey(current(t, signature), hash)
-			if t.Get(tableNotes, key) != nil {
+			isNew = t.Get(tableNotes, key) == nil
+			if !isNew {
 				return nil
 			}
-			added = true
 			return put(t, tableNotes, key, storedNote{note, scrub.Version})
 		}))
+		added = added || isNew
 	}
 	return added, err
 }

@@ -104,7 +104,7 @@ func (h *History) FindIssues(ctx context.Context, owner, checkout, pattern strin
 	var found Issues
 	var s search
 	b, _ := h.issueBacking(owner)
-	warnings, err := b.view(ctx, func(t tables) error {
+	warnings, err := b.view(ctx, func(t scanner) error {
 		s = search{tables: t}
 		found = s.issuesOf(checkout, pattern)
 		return nil

@@ -46,7 +46,7 @@ type memoryRow struct {
 	value []byte
 }
 
-func (m *memory) view(_ context.Context, read func(tables) error) ([]string, error) {
+func (m *memory) view(_ context.Context, read func(scanner) error) ([]string, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return nil, read(m)

@@ -15,7 +15,7 @@ import (
 
 // backingOf returns the backing that keeps a provider's runs and notes.
 func (h *History) backingOf(provider string) (backing, error) {
-	if b := cmp.Or(h.shared, h.byProvider[provider]); b != nil {
+	if b := cmp.Or[backing](h.shared, h.byProvider[provider]); b != nil {
 		return b, nil
 	}
 	return nil, fmt.Errorf("%.40q is not a provider, so it has no history", provider)
@@ -27,7 +27,7 @@ func (h *History) backingsOf(provider string) []backing {
 	if b, err := h.backingOf(provider); err == nil {
 		return []backing{b}
 	}
-	return slices.DeleteFunc(h.backings(), func(b backing) bool { return provider != "" || b.(*disk).unused() })
+	return slices.DeleteFunc(h.backings(), func(b backing) bool { return provider != "" || b.(folderBacking).unused() })
 }
 
 func (h *History) backings() (all []backing) {
@@ -59,7 +59,7 @@ func (h *History) notebooks(ctx context.Context, signature, provider string) ([]
 	var having []backing
 	for _, b := range used {
 		seen := false
-		_, err := b.view(ctx, func(t tables) error {
+		_, err := b.view(ctx, func(t scanner) error {
 			seen = hasSightings(t, current(t, signature))
 			return nil
 		})
@@ -88,7 +88,7 @@ func viewAll(ctx context.Context, backings []backing, open scanner, read func(sc
 		return nil, nil
 	}
 	var inner []string
-	warnings, err := backings[0].view(ctx, func(t tables) (err error) {
+	warnings, err := backings[0].view(ctx, func(t scanner) (err error) {
 		inner, err = viewAll(ctx, backings[1:], union{open, t}, read)
 		return err
 	})
