@@ -52,7 +52,7 @@ func (c *carriers) strip(l *logLine, text string, news *carrierNews) {
 	if repeated {
 		l.quoted, text = "", ""
 	}
-	l.setText(text)
+	l.setText(withoutGoEvent(l, text))
 }
 
 // withoutRunnerStamps drops gh's columns, the runner's timestamp, and the stream mark that GitLab puts after it.

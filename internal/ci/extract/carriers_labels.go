@@ -18,6 +18,8 @@ const (
 // program printed a line.
 type labelLearner struct {
 	known map[string]bool
+	// numbered says that a line has had concurrently's "[0]". Other tools count from 1.
+	numbered bool
 	// The prefix of the latest lines, and what has followed it.
 	candidate  string
 	lines      int
@@ -38,7 +40,10 @@ func (b *labelLearner) cut(text string, news *carrierNews) (label, rest string, 
 			b.lines = 0
 		}
 		return "", text, false
-	case certain || b.known[label]:
+	case label == "[0]":
+		b.numbered = true
+		return label, rest, true
+	case certain || b.known[label] || b.numbered && hasShape(label, "[0]"):
 		return label, rest, true
 	case news == nil || !b.learn(label, rest):
 		return "", text, false

@@ -27,7 +27,7 @@ func parseLocated(v logView) (logMatch, bool) {
 		_, m.message, ok = strings.Cut(rest, "': ")
 		m.likely, m.weight, m.length = CategoryCrash, 0.8, v.indented(30)
 		return m, ok
-	case namesRule(rest):
+	case namesRule(rest), strings.HasPrefix(rest, "error: ") && endsWithAny(file, ".py", ".pyi"): // Pyright
 		m.category, m.weight = CategoryLint, max(m.weight, 0.75)
 	case startsWithAny(rest, "ERROR", "error", "Error"):
 		m.likely = CategoryBuild

@@ -72,6 +72,24 @@ func TestSignaturesThatSayNothingAreGeneric(t *testing.T) {
 	}
 }
 
+func TestATryThatNobodyRecordedHasOneSignature(t *testing.T) {
+	log := scanText(t, "test_a.py::test_b RERUN\ntest_a.py::test_b PASSED\n").Signals
+	const one = `<testcase classname="test_a" name="test_b"/>`
+	report, err := Extract(t.Context(), strings.NewReader(`<testsuite name="pytest">`+one+one+`</testsuite>`))
+	if err != nil || len(log) != 1 || len(report.Signals) != 1 || log[0].Signature != report.Signals[0].Signature {
+		t.Error(err, describeSignals(log), describeSignals(report.Signals))
+	}
+}
+
+func TestAFailureBetweenTwoPassesOfAMethodStands(t *testing.T) {
+	const open = `<testcase classname="shop.CartTest" name="adds()">`
+	const report = `<testsuite>` + open + `</testcase>` + open + `<failure message="4"/></testcase>` + open + `</testcase></testsuite>`
+	r, err := Extract(t.Context(), strings.NewReader(report))
+	if err != nil || len(r.Signals) != 1 || r.Signals[0].Flaky || r.Tests.Failed != 1 {
+		t.Error(err, describeSignals(r.Signals))
+	}
+}
+
 func TestAnErrorAtTheEndOfAContinuedLineIsFound(t *testing.T) {
 	const stamp = "2026-03-04T09:00:00.000000Z 01O"
 	log := stamp + " copying\n" + strings.Repeat(stamp+"+ one more file\n", 1000) + stamp + "+ error: the theme is invalid\n"

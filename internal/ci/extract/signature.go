@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+
+	"github.com/hlx/hlx/internal/ci/testreport"
 )
 
 // maxIdentityBytes is how much of a message tells failures apart.
@@ -65,6 +67,9 @@ func isBareCrash(message string) bool {
 
 func testSignature(test, message string) string {
 	message = upTo(message, causeLink)
+	if message == testreport.UnrecordedFailure {
+		message = unseenTry
+	}
 	if _, _, said, located := cutLocation(message); located && said != "" {
 		message = said // A report keeps the place apart.
 	}

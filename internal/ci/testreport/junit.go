@@ -137,7 +137,7 @@ func (c junitRecord) failure() *Failure {
 	case c.reruns > 0:
 		return &Failure{Message: c.rerun.Message, StackTrace: c.rerun.StackTrace, Attempts: c.reruns, Flaky: true}
 	case hasFailureAttachment(string(c.printed.out)) && !c.properties.fail:
-		return &Failure{Message: unrecordedFailure, Attempts: 1, Flaky: true}
+		return &Failure{Message: UnrecordedFailure, Attempts: 1, Flaky: true}
 	}
 	return nil
 }

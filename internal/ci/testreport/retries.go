@@ -124,7 +124,7 @@ func (t *tally) countRetried(tries []*try, broken bool) {
 		last.about.Flaky, last.about.Attempts = true, len(tries)-1
 	case unrecorded > 0 && last.verdict == passed && last.about == nil:
 		name := strings.TrimPrefix(last.TestName, last.class+".")
-		last.about = &Failure{Name: name, Class: last.class, Message: unrecordedFailure, Attempts: unrecorded, Flaky: true}
+		last.about = &Failure{Name: name, Class: last.class, Message: UnrecordedFailure, Attempts: unrecorded, Flaky: true}
 	}
 	if last.about != nil {
 		last.ErrorMessage, last.StackTrace = last.about.Message, last.about.StackTrace
@@ -132,7 +132,8 @@ func (t *tally) countRetried(tries []*try, broken bool) {
 	t.count(&last)
 }
 
-const unrecordedFailure = "the report does not say how it failed before"
+// UnrecordedFailure is the message of a test that a report only says was run again.
+const UnrecordedFailure = "the report does not say how it failed before"
 
 // repeats is what the held tries show about running tests again.
 type repeats struct {
@@ -218,5 +219,10 @@ func (r repeats) allRanAgain(held []try) bool {
 
 func (r repeats) areRetries(tries []*try) bool {
 	naming := tries[0].naming
-	return naming == methodName || naming != sharedName && !r.notForFailing
+	if naming == methodName {
+		// Nothing retries a pass, so the class ran with several arguments, and a last pass says nothing of the others.
+		passedFirst := tries[0].verdict == passed && slices.ContainsFunc(tries, (*try).hasFailed)
+		return !passedFirst || tries[len(tries)-1].verdict != passed
+	}
+	return naming != sharedName && !r.notForFailing
 }
