@@ -26,22 +26,33 @@ type carrierNews struct {
 	continues bool   // The line goes on from the one before.
 }
 
-// source tells apart the programs whose output is mixed in one log. It is a hash of a line's labels above their number,
-// and 0 for a line without any.
+// source tells apart the programs whose output is mixed in one log. From its highest bits down, it has a hash of a line's
+// labels, a hash of the outermost alone, and their number. It is 0 for a line without any.
 type source uint32
 
-const layerBits = 3
+const (
+	layerMask source = 1<<3 - 1
+	outerMask source = 1<<15 - 1 - layerMask
+)
 
 func (s source) within(label string) source {
-	hash := uint32(s)
+	hash := s
 	for i := range len(label) {
-		hash = (hash ^ uint32(label[i])) * 16777619
+		hash = (hash ^ source(label[i])) * 16777619
 	}
-	return source(hash<<layerBits) | (s+1)&(1<<layerBits-1)
+	hash ^= hash >> 16 // Labels often differ in their last byte alone, which would leave the middle bits alike.
+	hash *= 0x9e3779b1
+	if s != 0 {
+		hash = hash&^outerMask | s&outerMask
+	}
+	return hash&^layerMask | (s+1)&layerMask
 }
 
-// isBeside reports whether two sources are wrapped equally deep.
-func (s source) isBeside(other source) bool { return (s^other)&(1<<layerBits-1) == 0 }
+// isBeside reports whether two sources may run at once, as against one running the other: they are wrapped equally deep,
+// or in different outermost labels.
+func (s source) isBeside(other source) bool {
+	return (s^other)&layerMask == 0 || s != 0 && other != 0 && (s^other)&outerMask != 0
+}
 
 // strip fills a line with a text without escapes. Its quoted form keeps the carriers that may tell a reader something, and
 // the spaces at its end.

@@ -97,7 +97,8 @@ func isCompilerError(message string) bool {
 
 // verdictCategory recognises the row of a test in the table of a runner that no parser knows.
 func verdictCategory(body string) Category {
-	if startsWithAny(body, "FAIL ", "FAIL: ", "FAILED ", "[FAIL]", "✗ ", "✕ ") || endsWithAny(body, " FAIL", " FAILED", "  ERROR", "FAILED ***") {
+	if startsWithAny(body, "FAIL ", "FAIL: ", "FAILED ", "[FAIL]", "✗ ", "✕ ") ||
+		endsWithAny(body, " FAIL", " FAILED", "  ERROR", "FAILED ***") {
 		return CategoryTest
 	}
 	return CategoryUnknown

@@ -7,7 +7,8 @@ import (
 
 func TestCategories(t *testing.T) {
 	step := func(command, output string) string {
-		return "##[group]Run " + command + "\n" + command + "\nshell: /bin/bash\n##[endgroup]\n" + output + "\n##[error]Process completed with exit code 1.\n"
+		return "##[group]Run " + command + "\n" + command + "\nshell: /bin/bash\n##[endgroup]\n" +
+			output + "\n##[error]Process completed with exit code 1.\n"
 	}
 	for _, c := range []struct {
 		log  string

@@ -118,5 +118,6 @@ func categoryWith(m logMatch, text string) Category {
 // isAboutDownload tells a symptom that a compiler met while it fetched or ran from a word of the code.
 func isAboutDownload(s *symptom, text string) bool {
 	return s.category == CategoryDependency && !containsAny(text, "could not be resolved", "o module named") || s.whole ||
-		s.root && containsAny(text, "://", "dial tcp") || s.category == CategoryCrash && s.alarm >= 0.75 && strings.Contains(text, "internal compiler")
+		s.root && containsAny(text, "://", "dial tcp") ||
+		s.category == CategoryCrash && s.alarm >= 0.75 && strings.Contains(text, "internal compiler")
 }

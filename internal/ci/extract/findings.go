@@ -262,7 +262,9 @@ func (p *findingPool) unpin() {
 		f.owned = true
 		ownLines(f.lines)
 		ownLines(f.repeats)
-		for _, text := range []*string{&f.test, &f.class, &f.message, &f.reason, &f.detail, &f.file, &f.work.command, &f.work.caller, &f.work.name} {
+		for _, text := range []*string{
+			&f.test, &f.class, &f.message, &f.reason, &f.detail, &f.file, &f.failedTask, &f.work.command, &f.work.caller, &f.work.name,
+		} {
 			*text = strings.Clone(*text)
 		}
 	}

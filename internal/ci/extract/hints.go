@@ -58,7 +58,8 @@ var (
 			"config", "is required", "are required", "missing", "not found", "does not exist", "could not find", "couldn't find", "can't find",
 			"cannot find", "unable to find", "no such", "invalid", "unknown", "unrecognized", "unsupported", "not supported", "must ", "denied",
 			"not allowed", "already exists", "does not contain", "argument", "option", "input", " found (", "fatal: ",
-			"doesn't exist", "specified", "supplied", "provided", "login", "loading key", "ssh key", "bad request", "validation failed", "dirty state",
+			"doesn't exist", "specified", "supplied", "provided", "login", "loading key", "ssh key", "bad request", "validation failed",
+			"dirty state",
 		}},
 		{CategoryBuild, []string{"build"}},
 	}

@@ -61,14 +61,19 @@ func namesOnlyWhat(body string) bool {
 // isPassMark recognises a test that passed.
 func isPassMark(body string) bool { return startsWithAny(body, "✓", "✔", "√") }
 
+// routineStarts open passing tests, progress and echoed commands.
+var routineStarts = []string{
+	"ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "Passed ", "[       OK ]", "[ RUN      ]", "$ ", "+ ", "++ ",
+	"[command]", "##[debug]", "##[group]", "##[endgroup]", "Download", "Compiling ", "checking ", "Installing ", "Fetching ",
+	"Unpacking ", "Setting up ", "Get:", "go: downloading", "XFAIL", "XPASS", "SKIP", "?   \t", "Progress", "Requirement already",
+	"Selecting previously", "Preparing to unpack", "-- Performing Test", "-- Looking for", "-- Installing", "libtool: compile",
+	"libtool: link", "EXPECTED FAIL", "[Pipeline] ", "# Subtest:", "raise ", "throw new ", "HEAD is now at", "* [new ",
+}
+
 // isRoutine recognises passing tests, progress and echoed commands, whatever words they hold.
 func isRoutine(body string) bool {
 	body = trimIndent(strings.TrimPrefix(strings.TrimPrefix(body, "[INFO]"), "[info]"))
-	return isPassMark(body) || startsWithAny(body, "ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "Passed ",
-		"[       OK ]", "[ RUN      ]", "$ ", "+ ", "++ ", "[command]", "##[debug]", "##[group]", "##[endgroup]", "Download", "Compiling ",
-		"checking ", "Installing ", "Fetching ", "Unpacking ", "Setting up ", "Get:", "go: downloading", "XFAIL", "XPASS", "SKIP", "?   \t",
-		"Progress", "Requirement already", "Selecting previously", "Preparing to unpack", "-- Performing Test", "-- Looking for",
-		"-- Installing", "libtool: compile", "libtool: link", "EXPECTED FAIL", "[Pipeline] ", "# Subtest:", "raise ", "throw new ", "HEAD is now at", "* [new ") ||
+	return isPassMark(body) || startsWithAny(body, routineStarts...) ||
 		endsWithAny(body, " ok", " OK", " PASSED", " PASS", ".Passed", " SKIPPED", " started.") ||
 		strings.HasPrefix(body, "[") && isCommand(body) || strings.HasPrefix(body, "> [") && strings.Contains(body, "] RUN ") ||
 		strings.HasPrefix(body, "make") && containsAny(body, ": Entering directory", ": Leaving directory") ||
@@ -106,10 +111,15 @@ func isLibraryFrame(body string) bool {
 	return isFrame(withoutLevel(body)) && (isInLibrary(body) || strings.Contains(body, "at System."))
 }
 
+// libraryMarks are in the frames of runtimes, test frameworks and installed packages.
+var libraryMarks = []string{
+	"node_modules", "site-packages", "/lib/python", "importlib", "/gems/", "node:", "(internal/", "at java.", "at jdk.", "at sun.",
+	"org.junit", "org.testng", "org.assertj", "org.hamcrest", "at org.gradle", "at org.apache.maven", "at scala.", "at Xunit.",
+	"at NUnit.", "/rustc/", "/src/testing/", "/src/runtime/", "/pkg/mod/", "libsanitizer", "compiler-rt", "/sysdeps/",
+}
+
 func isInLibrary(frame string) bool {
-	return containsAny(frame, "node_modules", "site-packages", "/lib/python", "importlib", "/gems/", "node:", "(internal/", "at java.", "at jdk.", "at sun.",
-		"org.junit", "org.testng", "org.assertj", "org.hamcrest", "at org.gradle", "at org.apache.maven", "at scala.", "at Xunit.",
-		"at NUnit.", "/rustc/", "/src/testing/", "/src/runtime/", "/pkg/mod/", "libsanitizer", "compiler-rt", "/sysdeps/")
+	return containsAny(frame, libraryMarks...)
 }
 
 // withoutLevel drops the label that Maven and sbt put on every line of an error.
@@ -131,6 +141,17 @@ func isFrame(body string) bool {
 		endsWithAny(body, "'", ">'") && containsAny(body, ":in `", ":in '") && !strings.Contains(body, "': ")
 }
 
+// epilogueStarts open the lines that tools print after any failure.
+var epilogueStarts = []string{
+	"To see the full stack trace", "Re-run Maven using", "For more information about", "[Help ", "-> [Help ",
+	"After correcting the problems", "Total time: ", "mvn <", "BUILD FAILURE", "BUILD FAILED", "FAILURE: Build ", "* Try:",
+	"Run with --", "> Run with --", "* Get more help", "> Get more help", "Finished: FAILURE", "Done. Your build exited",
+	"Your build has been stopped", "A complete log of this run", "This is probably not a problem with npm", "code ELIFECYCLE", "errno ",
+	"Exit status ", "Failed at the ", "Test failed.  See above", "info Visit https://yarnpkg", "error Command failed with exit code",
+	"Build failed with exit code", "The operation was canceled", "Test Run Failed.", "Error: The operation was canceled", "Node.js v",
+	"note: This error originates from", "Some errors have detailed explanations",
+}
+
 // isEpilogue recognises what tools print after any failure: that there was one, and general advice.
 func isEpilogue(body string) bool {
 	if isExitNotice(body) {
@@ -138,13 +159,7 @@ func isEpilogue(body string) bool {
 	}
 	body, _ = cutAnyPrefix(withoutTelemetry(body), "[ERROR]", "[error]", "[INFO]", "npm ERR!", "npm error", "Error:  ")
 	body = trimIndent(body)
-	return body == "" || body == "Build failed." || body == "Build FAILED." || body == "FAIL" || strings.HasSuffix(body, ".log") && strings.Contains(body, "_logs") ||
-		startsWithAny(body,
-			"To see the full stack trace", "Re-run Maven using", "For more information about", "[Help ", "-> [Help ",
-			"After correcting the problems", "Total time: ", "mvn <", "BUILD FAILURE", "BUILD FAILED", "FAILURE: Build ", "* Try:", "Run with --",
-			"> Run with --", "* Get more help", "> Get more help", "Finished: FAILURE", "Done. Your build exited",
-			"Your build has been stopped", "A complete log of this run", "This is probably not a problem with npm",
-			"code ELIFECYCLE", "errno ", "Exit status ", "Failed at the ", "Test failed.  See above", "info Visit https://yarnpkg",
-			"error Command failed with exit code", "Build failed with exit code", "The operation was canceled", "Test Run Failed.",
-			"Error: The operation was canceled", "Node.js v", "note: This error originates from", "Some errors have detailed explanations")
+	return body == "" || body == "Build failed." || body == "Build FAILED." || body == "FAIL" ||
+		strings.HasSuffix(body, ".log") && strings.Contains(body, "_logs") ||
+		startsWithAny(body, epilogueStarts...)
 }

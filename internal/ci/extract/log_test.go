@@ -110,7 +110,8 @@ func TestDecorationChangesNothing(t *testing.T) {
 		}
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
 		want := scanText(t, log)
-		for _, in := range []io.Reader{strings.NewReader(decorated), iotest.OneByteReader(strings.NewReader(decorated)), strings.NewReader(wide)} {
+		for _, in := range []io.Reader{strings.NewReader(decorated), iotest.OneByteReader(strings.NewReader(decorated)),
+			strings.NewReader(wide)} {
 			if got, err := extractLog(t.Context(), in); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: got %v\n%s\nwant\n%s", name, err, got.Text(4000), want.Text(4000))
 			}

@@ -155,7 +155,8 @@ func isTelling(line string) bool {
 	if _, _, said, located := cutLocation(line); located && (said == "" || said == "Failure") {
 		return false
 	}
-	return strings.ContainsFunc(line, isScriptRune) && !isFrame(line) && !placeOnly && !startsWithAny(line, "=== ", "--- FAIL: ", "Error Trace:")
+	return strings.ContainsFunc(line, isScriptRune) && !isFrame(line) && !placeOnly &&
+		!startsWithAny(line, "=== ", "--- FAIL: ", "Error Trace:")
 }
 
 func withComparison(message string, following []string) string {

@@ -3,7 +3,9 @@ package extract
 import "strings"
 
 // bundlerParser reads the errors of webpack, Next.js and esbuild, whose place is on a line of its own.
-var bundlerParser = logParser{name: "bundler", cues: []string{"Module not found: ", "Type error: ", "[ERROR] "}, parse: func(v logView) (logMatch, bool) {
+var bundlerParser = logParser{name: "bundler", cues: []string{"Module not found: ", "Type error: ", "[ERROR] "}, parse: parseBundler}
+
+func parseBundler(v logView) (logMatch, bool) {
 	m := logMatch{category: CategoryBuild, message: v.body(0)}
 	if message, ok := cutAnyPrefix(m.message, "✘ [ERROR] ", "X [ERROR] "); ok {
 		m.message, m.length = message, v.indented(12)
@@ -26,4 +28,4 @@ var bundlerParser = logParser{name: "bundler", cues: []string{"Module not found:
 		return l.body == "" || isSourceExcerpt(l.body) || strings.HasPrefix(l.body, "|")
 	})
 	return m, true
-}}
+}

@@ -7,7 +7,8 @@ var cargoParser = logParser{name: "cargo", cues: []string{" stdout ----", "panic
 
 // isRustFailure recognises where a test's output starts to say why it failed.
 func isRustFailure(body string) bool {
-	return strings.HasPrefix(body, "thread '") && containsAny(body, "panicked at ", "overflowed its stack") || strings.HasPrefix(body, "Error: ")
+	return strings.HasPrefix(body, "thread '") && containsAny(body, "panicked at ", "overflowed its stack") ||
+		strings.HasPrefix(body, "Error: ")
 }
 
 func parseCargo(v logView) (logMatch, bool) {
@@ -25,7 +26,8 @@ func parseCargo(v logView) (logMatch, bool) {
 	}
 	m := logMatch{category: CategoryCrash, length: v.paragraph(8), weight: 0.85}
 	// A test runs in a thread of its name, and its output is not set apart if that was asked for.
-	if thread := upTo(body[len("thread '"):], "'"); strings.Contains(thread, "::") || strings.HasPrefix(thread, "test") || strings.Contains(place, "tests/") {
+	thread := upTo(body[len("thread '"):], "'")
+	if strings.Contains(thread, "::") || strings.HasPrefix(thread, "test") || strings.Contains(place, "tests/") {
 		m.category = CategoryTest
 	}
 	if m.file, m.line, _, ok = cutLocation(place); !ok {

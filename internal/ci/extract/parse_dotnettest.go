@@ -12,7 +12,10 @@ var (
 )
 
 // dotnetTestParser reads dotnet test in any language, and the xUnit console runner.
-var dotnetTestParser = logParser{name: "dotnet-test", cues: []string{"Failed ", "failed ", " [FAIL]", " ms]", "0 s]", "1 s]", "2 s]", "3 s]", "4 s]", "5 s]", "6 s]", "7 s]", "8 s]", "9 s]"}, parse: parseDotnetTest}
+var dotnetTestParser = logParser{
+	name: "dotnet-test", parse: parseDotnetTest,
+	cues: []string{"Failed ", "failed ", " [FAIL]", " ms]", "0 s]", "1 s]", "2 s]", "3 s]", "4 s]", "5 s]", "6 s]", "7 s]", "8 s]", "9 s]"},
+}
 
 func parseDotnetTest(v logView) (logMatch, bool) {
 	body := v.body(0)
@@ -29,8 +32,13 @@ func parseDotnetTest(v logView) (logMatch, bool) {
 	}
 	m, title := logMatch{category: CategoryTest}, groups[2]
 	m.length = v.while(60, func(l *logLine) bool {
-		return l.body == "" || l.indent() > 0 && !startsWithAny(l.body, "Failed ", "Passed ", "Skipped ", "X ") && !strings.HasSuffix(l.body, "s]") ||
-			startsWithAny(l.body, "Expected", "Actual") || l.indent() == 0 && v.find(lookAhead, isVSTestHeading) > 0 && !english && l.alarm == 0
+		if l.body == "" || startsWithAny(l.body, "Expected", "Actual") {
+			return true
+		}
+		if l.indent() == 0 { // A translated message may run over several lines.
+			return !english && l.alarm == 0 && v.find(lookAhead, isVSTestHeading) > 0
+		}
+		return !startsWithAny(l.body, "Failed ", "Passed ", "Skipped ", "X ") && !strings.HasSuffix(l.body, "s]")
 	})
 	if !english {
 		// A failed test has two headings, of its message and its stack trace. One that passed has at most that of its output.

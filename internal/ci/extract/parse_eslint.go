@@ -10,7 +10,9 @@ var eslintProblem = text.LazyRegexp(`^(?:(\d+):\d+ +(?:error|✖|Error:)|Line (\
 
 // eslintParser reads the default format of ESLint, stylelint and yamllint, and the forms that Next.js and Create React App
 // give it: a file, and its problems below it.
-var eslintParser = logParser{name: "eslint", cues: []string{"  error  ", " ✖ ", "  Error: ", "Line "}, parse: func(v logView) (logMatch, bool) {
+var eslintParser = logParser{name: "eslint", cues: []string{"  error  ", " ✖ ", "  Error: ", "Line "}, parse: parseESLint}
+
+func parseESLint(v logView) (logMatch, bool) {
 	if !isDigit(v.body(0)[0]) && !startsWithAny(v.body(0), "Line ") {
 		return logMatch{}, false
 	}
@@ -31,4 +33,4 @@ var eslintParser = logParser{name: "eslint", cues: []string{"  error  ", " ✖ "
 		}
 	}
 	return m, true
-}}
+}

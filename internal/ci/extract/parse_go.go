@@ -5,7 +5,10 @@ import "strings"
 const goName = "go"
 
 // goParser reads failed tests, panics, data races, and the errors of the compiler, vet and linters.
-var goParser = logParser{name: goName, cues: []string{"--- FAIL: ", "panic: ", "fatal error: ", "WARNING: DATA RACE", ".go:", "FAIL\t"}, parse: parseGo}
+var goParser = logParser{
+	name: goName, parse: parseGo,
+	cues: []string{"--- FAIL: ", "panic: ", "fatal error: ", "WARNING: DATA RACE", ".go:", "FAIL\t"},
+}
 
 func parseGo(v logView) (logMatch, bool) {
 	body := v.body(0)
@@ -15,7 +18,8 @@ func parseGo(v logView) (logMatch, bool) {
 	if verdict, ok := strings.CutPrefix(body, "FAIL\t"); ok {
 		return logMatch{effect: effectEndsPackage, class: upTo(upTo(verdict, "\t"), " ")}, true
 	}
-	if startsWithAny(body, "panic: ", "WARNING: DATA RACE") || strings.HasPrefix(body, "fatal error: ") && strings.Contains(v.join(1, 4), "goroutine ") {
+	if startsWithAny(body, "panic: ", "WARNING: DATA RACE") ||
+		strings.HasPrefix(body, "fatal error: ") && strings.Contains(v.join(1, 4), "goroutine ") {
 		m := logMatch{category: CategoryCrash, message: body, length: goTraceLength(v)}
 		if strings.HasPrefix(body, "panic: test timed out") {
 			m.category = CategoryTimeout

@@ -3,7 +3,10 @@ package extract
 import "strings"
 
 // gradleParser reads failed and retried tests, failed tasks, the Kotlin compiler, and Gradle's closing account.
-var gradleParser = logParser{name: "gradle", cues: []string{" FAILED", " PASSED", "* What went wrong:", "e: file:", "e: /"}, parse: parseGradle}
+var gradleParser = logParser{
+	name: "gradle", parse: parseGradle,
+	cues: []string{" FAILED", " PASSED", "* What went wrong:", "e: file:", "e: /"},
+}
 
 func parseGradle(v logView) (logMatch, bool) {
 	body := v.body(0)
@@ -77,6 +80,7 @@ func gradleAccount(v logView) logMatch {
 	if _, task, quoted := strings.Cut(v.body(1), "'"); quoted && strings.Contains(cause, "There were failing tests") {
 		m.failedTask = upTo(task, "'")
 	}
-	m.relay = containsAny(cause, "There were failing tests", "Compilation failed", "Compilation error", "non-zero exit value", "See the report")
+	m.relay = containsAny(cause, "There were failing tests", "Compilation failed", "Compilation error", "non-zero exit value",
+		"See the report")
 	return m
 }

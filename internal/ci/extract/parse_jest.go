@@ -7,7 +7,8 @@ var jestParser = logParser{name: "jest", cues: []string{"● ", "LOGGING RETRY E
 
 func parseJest(v logView) (logMatch, bool) {
 	m := logMatch{category: CategoryTest}
-	m.length = v.until(80, "● ", "PASS ", "FAIL ", "Test Suites:", "Snapshot Summary", "Summary of all", "LOGGING RETRY", "Jest: ", "-------")
+	m.length = v.until(80, "● ", "PASS ", "FAIL ", "Test Suites:", "Snapshot Summary", "Summary of all", "LOGGING RETRY", "Jest: ",
+		"-------")
 	if name, ok := strings.CutPrefix(v.body(0), "LOGGING RETRY ERRORS "); ok {
 		m.test, m.retried, m.message = trimIndent(name), true, v.join(v.nextText(0)+1, m.length)
 		return m, true

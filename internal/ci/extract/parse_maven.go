@@ -39,7 +39,8 @@ func parseMaven(v logView) (logMatch, bool) {
 	case strings.HasPrefix(said, "Failed to execute goal") || m.message != said:
 		// Maven's closing line, which a build that runs builds prints for each.
 		m.weight, m.relay = 0.85, containsAny(said, "There are test failures", "Compilation failure")
-		if purpose := commandPurpose(upTo(strings.TrimPrefix(said, "Failed to execute goal"), " on project")); purpose == CategoryLint || purpose == CategoryTest {
+		purpose := commandPurpose(upTo(strings.TrimPrefix(said, "Failed to execute goal"), " on project"))
+		if purpose == CategoryLint || purpose == CategoryTest {
 			m.category = purpose
 		}
 	default:
@@ -78,7 +79,8 @@ func surefireTest(v logView, row string) (logMatch, bool) {
 		m.class, m.test = splitTestName(m.test)
 	}
 	m.length = v.while(lookAhead, func(l *logLine) bool {
-		return !startsWithAny(l.body, "[INFO]", "[ERROR]", "[WARN", "Error:  ", "Running ", "Results", "Tests run:") && !strings.Contains(l.body, "<<< ")
+		return !startsWithAny(l.body, "[INFO]", "[ERROR]", "[WARN", "Error:  ", "Running ", "Results", "Tests run:") &&
+			!strings.Contains(l.body, "<<< ")
 	})
 	return m, true
 }
@@ -89,7 +91,8 @@ func surefireSummary(row string) (logMatch, bool) {
 	name, line, _ := strings.Cut(upTo(subject, "->"), ":")
 	class, test := splitTestName(name)
 	m := logMatch{category: CategoryTest, class: class, test: test, message: strings.TrimPrefix(message, "» "), recap: true}
-	return m, isNumber(line) && endsWithAny(class, "Test", "Tests", "IT") && !strings.ContainsAny(class, `/\`) && message != "" && test != "java" && test != "kt"
+	return m, isNumber(line) && endsWithAny(class, "Test", "Tests", "IT") && !strings.ContainsAny(class, `/\`) && message != "" &&
+		test != "java" && test != "kt"
 }
 
 // surefireRerun reads "Run 2: PASS" in the list of flakes, where the test's name is above its runs. The same line in the

@@ -16,7 +16,8 @@ func parseMSBuild(v logView) (logMatch, bool) {
 	if !ok || code != "" && (strings.Contains(code, " ") || !isUpper(code[0])) {
 		return logMatch{}, false
 	}
-	if project := strings.LastIndex(text, " ["); project >= 0 && strings.HasSuffix(text, "]") && containsAny(text[project:], "proj", ".sln", ".targets") {
+	project := strings.LastIndex(text, " [")
+	if project >= 0 && strings.HasSuffix(text, "]") && containsAny(text[project:], "proj", ".sln", ".targets") {
 		text = text[:project]
 	}
 	m := logMatch{category: CategoryBuild, message: strings.TrimPrefix(code+":"+text, ": ")}

@@ -9,7 +9,10 @@ import (
 var nextestStatus = text.LazyRegexp(`^(?:TRY (\d+) )?([A-Z+-]{3,12})(?: \d+/\d+)? \[[> ]*[\d.]+s\] (?:\([^)]*\) )?(\S+) (\S.*)$`)
 
 // nextestParser reads the status lines of cargo-nextest, and the output that follows a failed try.
-var nextestParser = logParser{name: "nextest", cues: []string{"FAIL [", "TRY ", "FLAKY ", "TIMEOUT [", "SIGSEGV [", "SIGABRT [", "ABORT ["}, parse: parseNextest}
+var nextestParser = logParser{
+	name: "nextest", parse: parseNextest,
+	cues: []string{"FAIL [", "TRY ", "FLAKY ", "TIMEOUT [", "SIGSEGV [", "SIGABRT [", "ABORT ["},
+}
 
 func parseNextest(v logView) (logMatch, bool) {
 	groups := v.capture(nextestStatus)

@@ -52,7 +52,8 @@ func npmReason(v logView, length int, installs bool) (reason string) {
 	for i := range length + 1 {
 		l := v.line(i)
 		said, _ := cutNPMLabel(l.body)
-		if !strings.Contains(said, " ") || isEpilogue(l.body) || startsWithAny(said, "code ", "syscall ", "path ", "command ", "cwd ", "Linux ", "argv ") {
+		if !strings.Contains(said, " ") || isEpilogue(l.body) ||
+			startsWithAny(said, "code ", "syscall ", "path ", "command ", "cwd ", "Linux ", "argv ") {
 			continue
 		}
 		if !installs || !l.relay && (l.symptom != nil || containsAny(said, "error: ", "Error: ")) {

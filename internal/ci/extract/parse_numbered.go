@@ -28,7 +28,8 @@ func parseNumbered(v logView) (logMatch, bool) {
 	// Lists of pending tests and of advice are numbered too, so the block must speak of a failure.
 	said := 0
 	for i := min(m.length, 8); i >= 1; i-- {
-		if l := v.line(i); l.alarm >= 0.5 || namesException(l.body) || startsWithAny(l.body, "Expected", "expected") || isFrame(l.body) && said == 0 {
+		l := v.line(i)
+		if l.alarm >= 0.5 || namesException(l.body) || startsWithAny(l.body, "Expected", "expected") || isFrame(l.body) && said == 0 {
 			said = i
 		}
 	}
@@ -41,7 +42,8 @@ func parseNumbered(v logView) (logMatch, bool) {
 	}
 	m.test, m.message = strings.TrimSuffix(m.test, ":"), v.join(said, m.length)
 	// PHPUnit names the class, and adds the values of a data set to its name.
-	if class, test, ok := strings.Cut(m.test, "::"); ok && !strings.Contains(class, " ") && !strings.Contains(test, "::") && strings.HasPrefix(test, "test") {
+	class, test, qualified := strings.Cut(m.test, "::")
+	if qualified && !strings.Contains(class, " ") && !strings.Contains(test, "::") && strings.HasPrefix(test, "test") {
 		m.class, m.test = class, upTo(test, " (")
 	}
 	return m, true

@@ -7,8 +7,8 @@ import "strings"
 var passingParser = logParser{
 	name: "passing", parse: parsePassing,
 	cues: []string{
-		"=== RUN", "=== CONT", "=== NAME", "--- PASS: ", "[ RUN      ]", "[       OK ]", "Running ", "Failures: 0, Errors: 0", "live log ", "PASSED",
-		" passed", " passing", "test result: ok", " 0 failures", "DONE ",
+		"=== RUN", "=== CONT", "=== NAME", "--- PASS: ", "[ RUN      ]", "[       OK ]", "Running ", "Failures: 0, Errors: 0", "live log ",
+		"PASSED", " passed", " passing", "test result: ok", " 0 failures", "DONE ",
 	},
 }
 

@@ -5,7 +5,10 @@ import (
 )
 
 // prettierParser reads the files that a format check lists, as Prettier, Black and Ruff print them.
-var prettierParser = logParser{name: "prettier", cues: []string{"[warn] ", "ould reformat", "Code style issues found"}, parse: parsePrettier}
+var prettierParser = logParser{
+	name: "prettier", parse: parsePrettier,
+	cues: []string{"[warn] ", "ould reformat", "Code style issues found"},
+}
 
 func parsePrettier(v logView) (logMatch, bool) {
 	m := logMatch{category: CategoryLint, message: "The file is not formatted"}

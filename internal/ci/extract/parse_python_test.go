@@ -16,7 +16,8 @@ const (
 )
 
 func traceback(file string, frames int, message string) string {
-	return pythonTraceback + "\n" + strings.Repeat(fmt.Sprintf("  File \"/w/%s\", line 3, in run\n    step()\n", file), frames) + message + "\n"
+	return pythonTraceback + "\n" + strings.Repeat(fmt.Sprintf("  File \"/w/%s\", line 3, in run\n    step()\n", file),
+		frames) + message + "\n"
 }
 
 func TestPythonChainIsOneSignal(t *testing.T) {
@@ -88,7 +89,8 @@ func TestRecordedChainComesFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := scanText(t, string(log)).Signals
-	if len(got) != 2 || !strings.HasPrefix(got[0].Message, "OSError: We couldn't connect") || !strings.Contains(got[0].StackTrace, "TimeoutError") {
+	if len(got) != 2 || !strings.HasPrefix(got[0].Message, "OSError: We couldn't connect") ||
+		!strings.Contains(got[0].StackTrace, "TimeoutError") {
 		t.Error(describeSignals(got))
 	}
 }

@@ -17,7 +17,8 @@ func parseSanitizer(v logView) (logMatch, bool) {
 		return logMatch{effect: effectNone}, true
 	}
 	heading := strings.TrimLeft(body, "=0123456789")
-	if !startsWithAny(heading, "ERROR: ", "WARNING: ") || !strings.HasSuffix(upTo(heading[strings.IndexByte(heading, ' ')+1:], ":"), "Sanitizer") {
+	if !startsWithAny(heading, "ERROR: ", "WARNING: ") ||
+		!strings.HasSuffix(upTo(heading[strings.IndexByte(heading, ' ')+1:], ":"), "Sanitizer") {
 		return m, false
 	}
 	m.message = heading

@@ -3,7 +3,10 @@ package extract
 import "strings"
 
 // swiftParser reads the issues of Swift Testing, and the failures and errors that xcpretty and xcbeautify shorten.
-var swiftParser = logParser{name: "swift", cues: []string{" recorded an issue", ", XCTAssert", "✗ test", "✖ test", ".swift:"}, parse: parseSwift}
+var swiftParser = logParser{
+	name: "swift", parse: parseSwift,
+	cues: []string{" recorded an issue", ", XCTAssert", "✗ test", "✖ test", ".swift:"},
+}
 
 func parseSwift(v logView) (logMatch, bool) {
 	m, body := logMatch{category: CategoryTest}, v.body(0)

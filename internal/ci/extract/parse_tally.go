@@ -13,8 +13,7 @@ var tallyParser = logParser{
 
 func parseTally(v logView) (logMatch, bool) {
 	l := v.line(0)
-	m := logMatch{message: l.body, weight: 0.9, guessed: true, aside: true}
-	m.relay = true
+	m := logMatch{message: l.body, weight: 0.9, guessed: true, aside: true, relay: true}
 	if l.alarm < minAlarm || l.flagged || len(l.body) > 200 {
 		return m, false
 	}
@@ -23,8 +22,12 @@ func parseTally(v logView) (logMatch, bool) {
 		words = slices.Delete(words, 1, 3)
 	}
 	for i, word := range words[:max(0, min(len(words)-1, 4))] {
-		if word != "0" && skipDigits(word) == "" && (i == 0 || strings.HasSuffix(words[i-1], ":") || words[i-1] == "Found" || strings.HasSuffix(words[i-1], ",")) &&
-			containsAny(strings.Join(words[i+1:min(i+3, len(words))], " "), "fail", "error", "problem", "offense") {
+		opensClause := i == 0 || endsWithAny(words[i-1], ":", ",") || words[i-1] == "Found"
+		if word == "0" || !isNumber(word) || !opensClause {
+			continue
+		}
+		counted := strings.Join(words[i+1:min(i+3, len(words))], " ")
+		if containsAny(counted, "fail", "error", "problem", "offense") {
 			return m, true
 		}
 	}

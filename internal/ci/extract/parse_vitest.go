@@ -3,7 +3,10 @@ package extract
 import "strings"
 
 // vitestParser reads "FAIL file > suite > test", the errors that no test caught, and the tests that passed on retry.
-var vitestParser = logParser{name: "vitest", cues: []string{"FAIL  ", "⎯ Unhandled Rejection", "⎯ Uncaught Exception", "⎯ Unhandled Error", "(retry x"}, parse: parseVitest}
+var vitestParser = logParser{
+	name: "vitest", parse: parseVitest,
+	cues: []string{"FAIL  ", "⎯ Unhandled Rejection", "⎯ Uncaught Exception", "⎯ Unhandled Error", "(retry x"},
+}
 
 func parseVitest(v logView) (logMatch, bool) {
 	body := v.body(0)

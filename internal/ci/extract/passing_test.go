@@ -49,6 +49,13 @@ func TestAPassAccountsOnlyForItsOwnOutput(t *testing.T) {
 	}
 }
 
+func TestALineOfAnotherContainerDoesNotSplitATasksAccount(t *testing.T) {
+	const log = "app-1  | web:test: --- FAIL: TestAdds (0.00s)\ndb-1   | ready\napp-1  | web:test:     cart_test.go:9: got 4\n"
+	if signals := scanText(t, log).Signals; len(signals) != 1 || signals[0].Message != "cart_test.go:9: got 4" {
+		t.Error(describeSignals(signals))
+	}
+}
+
 func TestEveryFailedJobHasASignal(t *testing.T) {
 	failedStep := func(output string) string {
 		return "##[group]Run make\n" + output + "\n##[error]Process completed with exit code 1.\n"

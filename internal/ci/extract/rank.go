@@ -50,7 +50,8 @@ func (f *logFinding) ownScore(distance int) float64 {
 		return relayWeight
 	case f.guessed && (head.flagged || f.symptom != nil && f.symptom.whole && head.alarm >= 1):
 		return guessFactor
-	case f.guessed && f.category == CategoryCrash && containsAny(head.body, "Aborted", "Killed"): // The shell's word comes after the program's.
+	case f.guessed && f.category == CategoryCrash && containsAny(head.body, "Aborted", "Killed"):
+		// The shell's word comes after the program's.
 		return f.weight * guessFactor * nearness(distance) * 0.85
 	case f.survived || f.category == CategoryInfrastructure && f.isOutlived() && f.isBeforeAnotherStage():
 		return f.weight * survivedFactor * nearness(distance)

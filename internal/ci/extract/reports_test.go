@@ -83,8 +83,9 @@ func TestCausesThatAReportHidesAreFound(t *testing.T) {
 		"errors that were not kept": {goStream("pass -", ">FAIL\tq [build failed]"), []string{"build||q was not built"}},
 		"a linker's warning":        {goStream("># p.test", ">ld: warning: no such folder", "run A", "pass A", "pass -"), nil},
 		"a panic under a pass":      {goStream("run A", "output A "+timedOut, "pass A", "fail -"), []string{"timeout||" + timedOut}},
-		"a panic that was printed":  {goStream("run A", "output A panic: on purpose", "pass A", "run B", "output B no", "fail B", "fail -"), []string{"test|B|no"}},
-		"a panic and no end":        {goStream("run A", "pass A", "output - "+timedOut), []string{"timeout||" + timedOut}},
+		"a panic that was printed": {goStream("run A", "output A panic: on purpose", "pass A", "run B", "output B no", "fail B", "fail -"),
+			[]string{"test|B|no"}},
+		"a panic and no end": {goStream("run A", "pass A", "output - "+timedOut), []string{"timeout||" + timedOut}},
 		"a panic under no test": {
 			goStream("run A", "run B", "output - "+timedOut, "output - running tests:\n\t\tA (1s)\np.B(0x1)", "fail -"),
 			[]string{"timeout|A|" + timedOut, "test|B|did not finish"},
@@ -107,8 +108,11 @@ func TestCausesThatAReportHidesAreFound(t *testing.T) {
 func BenchmarkExtractReport(b *testing.B) {
 	const event = `{"Time":"2026-01-02T03:04:05.678901234Z","Action":"%s","Package":"example.com/module/package","Test":"TestCase"%s}` + "\n"
 	for name, report := range map[string]string{
-		"junit":  "<testsuite>" + strings.Repeat(`<testcase classname="com.example.module.ReaderTest" name="readsAcrossSegments" time="0.012"/>`+"\n", 50_000) + "</testsuite>",
-		"gotest": strings.Repeat(fmt.Sprintf(event, "run", "")+fmt.Sprintf(event, "output", `,"Output":"=== RUN   TestCase\n"`)+fmt.Sprintf(event, "pass", `,"Elapsed":0`), 10_000),
+		"junit": "<testsuite>" +
+			strings.Repeat(`<testcase classname="com.example.module.ReaderTest" name="readsAcrossSegments" time="0.012"/>`+"\n", 50_000) +
+			"</testsuite>",
+		"gotest": strings.Repeat(fmt.Sprintf(event, "run", "")+fmt.Sprintf(event, "output",
+			`,"Output":"=== RUN   TestCase\n"`)+fmt.Sprintf(event, "pass", `,"Elapsed":0`), 10_000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(report)))

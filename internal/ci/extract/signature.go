@@ -185,7 +185,8 @@ func maskParts(word string) string {
 	if rest := skipDigits(strings.TrimPrefix(word, "-")); rest == "" && len(word) <= 3 {
 		return word
 	}
-	if isDigit(word[0]) && !strings.HasPrefix(word, "0x") && !strings.ContainsAny(word, `/@`) && !hasExtension(word) || maskPlatform(word) == masked {
+	isQuantity := isDigit(word[0]) && !strings.HasPrefix(word, "0x") && !strings.ContainsAny(word, `/@`) && !hasExtension(word)
+	if isQuantity || maskPlatform(word) == masked {
 		return masked // A count, size, duration, date, version or address.
 	}
 	var out strings.Builder
@@ -219,7 +220,8 @@ func isVolatile(part string) bool {
 	case digits == 3 && isLetter(part[0]) && containsAny(part, "128", "256", "384", "512") && len(part) <= 9 && !isHex(part):
 		return false // A width, as in sha256.
 	}
-	return digits == len(part) || digits >= 3 || len(part) >= 7 && isHex(part) || strings.HasPrefix(part, "tmp") || maskPlatform(part) == masked
+	return digits == len(part) || digits >= 3 || len(part) >= 7 && isHex(part) || strings.HasPrefix(part, "tmp") ||
+		maskPlatform(part) == masked
 }
 
 // maskPlatform masks the words by which the legs of a build matrix, and their clocks, differ.

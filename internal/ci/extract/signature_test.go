@@ -19,7 +19,8 @@ func onLeg(random *rand.Rand, template string) string {
 		"{tfm}", pick("net8.0", "net472", "netstandard2.0", "net9.0-windows"), "{config}", pick("Debug", "Release"),
 		"{rid}", pick("win-x86", "linux-musl-arm64", "osx-x64"), "{line}", fmt.Sprint(1+random.IntN(2000)),
 		"{machine}", pick("Azure Pipelines ", "NetCore-Public ", "fv-az")+fmt.Sprint(random.IntN(900)),
-		"{guid}", fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", random.Uint32(), random.IntN(1<<16), random.IntN(1<<16), random.IntN(1<<16), random.Int64N(1<<48)),
+		"{guid}", fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", random.Uint32(), random.IntN(1<<16), random.IntN(1<<16), random.IntN(1<<16),
+			random.Int64N(1<<48)),
 		"{sha}", fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64()), "{address}", fmt.Sprintf("0x%012x", random.Int64N(1<<47)),
 		"{ip}", fmt.Sprintf("10.%d.%d.4:%d", random.IntN(256), random.IntN(256), 1024+random.IntN(60000)),
 		"{time}", fmt.Sprintf("2026-03-%02dT%02d:15:%02dZ", 1+random.IntN(28), random.IntN(24), random.IntN(60)),
@@ -87,9 +88,11 @@ func TestSignatureJoinsLegsAndPartsFailures(t *testing.T) {
 func TestResultAndConsoleShareASignature(t *testing.T) {
 	logs := sampleLogs(t)
 	for name, result := range map[string]Signal{
-		"dotnet-test/xunit.log":  FromTest("Shop.CartTests.Adds(count: 2)", "Shop.CartTests", "Assert.Equal() Failure: Values differ\r\nExpected: 2\r\nActual:   3", ""),
-		"dotnet-test/german.log": FromTest("BuchtEingang", "Lager.Tests.BestandTests", `Fehler bei "Assert.AreEqual". Erwartet:<12>. Tatsächlich:<11>.`, ""),
-		"maven/surefire.log":     FromTest("adds", "shop.CartTest", "expected: <2> but was: <3>", ""),
+		"dotnet-test/xunit.log": FromTest("Shop.CartTests.Adds(count: 2)", "Shop.CartTests",
+			"Assert.Equal() Failure: Values differ\r\nExpected: 2\r\nActual:   3", ""),
+		"dotnet-test/german.log": FromTest("BuchtEingang", "Lager.Tests.BestandTests",
+			`Fehler bei "Assert.AreEqual". Erwartet:<12>. Tatsächlich:<11>.`, ""),
+		"maven/surefire.log": FromTest("adds", "shop.CartTest", "expected: <2> but was: <3>", ""),
 	} {
 		if console := scanText(t, logs[name]).Signals[0]; console.Signature != result.Signature {
 			t.Error(describeSignals([]Signal{console, result}))
@@ -130,8 +133,10 @@ func TestReportAndLogShareTheirSignatures(t *testing.T) {
 func TestTestsThatOnlyShareANameDiffer(t *testing.T) {
 	seen := map[string]string{}
 	for _, test := range [][2]string{
-		{"shop.CartTest", "adds"}, {"shop.TillTest", "adds"}, {"till.CartTest", "adds"}, {"web.test_cart", "test_adds"}, {"tests.test_cart", "test_adds"}, {"tests.test_till", "test_adds"},
-		{"example.test/shop/cart", "TestAdds"}, {"example.test/shop/till", "TestAdds"}, {"src/cart.test.ts", "adds"}, {"src/till.test.ts", "adds"},
+		{"shop.CartTest", "adds"}, {"shop.TillTest", "adds"}, {"till.CartTest", "adds"}, {"web.test_cart", "test_adds"},
+		{"tests.test_cart", "test_adds"}, {"tests.test_till", "test_adds"},
+		{"example.test/shop/cart", "TestAdds"}, {"example.test/shop/till", "TestAdds"}, {"src/cart.test.ts", "adds"},
+		{"src/till.test.ts", "adds"},
 		{"", "cart.total.half"}, {"", "till.total.half"}, {"", "TestAdds/a.b"}, {"", "TestAdds/c.b"}, {"", "adds(-1)"}, {"", "adds(1)"},
 	} {
 		s := FromTest(test[1], test[0], "it is wrong", "")

@@ -40,7 +40,8 @@ func stepMarker(l *logLine) marker {
 	case strings.HasSuffix(body, `" exited with 0.`):
 		return markerPassed
 	case l.flagged && isExitNotice(body),
-		startsWithAny(body, "ERROR: Job failed: exit", "ERROR: Job failed: command terminated", "ERROR: script returned exit code", "Exited with code "),
+		startsWithAny(body, "ERROR: Job failed: exit", "ERROR: Job failed: command terminated", "ERROR: script returned exit code",
+			"Exited with code "),
 		strings.HasPrefix(body, "Build step '") && strings.HasSuffix(body, "as failure"),
 		body[len(body)-1] == '.' && containsAny(body, `" exited with `, `" failed and exited with `) && !strings.Contains(body, "with code"):
 		return markerFailed
@@ -59,7 +60,8 @@ func isGitLabCleanup(body string) bool {
 
 // isJenkinsCleanup recognises what a pipeline does between a failure and its verdict.
 func isJenkinsCleanup(body string) bool {
-	return body == "[Pipeline] { (Declarative: Post Actions)" || strings.HasPrefix(body, `Stage "`) && strings.HasSuffix(body, "due to earlier failure(s)")
+	return body == "[Pipeline] { (Declarative: Post Actions)" ||
+		strings.HasPrefix(body, `Stage "`) && strings.HasSuffix(body, "due to earlier failure(s)")
 }
 
 // blankEcho removes the script and the settings that GitHub Actions prints under the title in view, and returns the
@@ -98,7 +100,8 @@ func blank(v logView, first, last int) {
 
 // isExitNotice recognises a runner's report that a script failed, which says nothing of why.
 func isExitNotice(body string) bool {
-	if startsWithAny(body, "Process completed with exit code", "Script failed with exit code", "Script failed with error: Error: The process") {
+	if startsWithAny(body, "Process completed with exit code", "Script failed with exit code",
+		"Script failed with error: Error: The process") {
 		return true
 	}
 	if rest, ok := strings.CutPrefix(strings.TrimPrefix(body, "Error: "), "The process '"); ok {

@@ -74,7 +74,8 @@ func continuesName(after string) bool {
 		return false
 	}
 	c := after[0]
-	return isAlphanumeric(c) || c == '_' || c == '/' || c == '\\' || (c == '.' || c == '-' || c == '@') && len(after) > 1 && isAlphanumeric(after[1])
+	return isAlphanumeric(c) || c == '_' || c == '/' || c == '\\' ||
+		(c == '.' || c == '-' || c == '@') && len(after) > 1 && isAlphanumeric(after[1])
 }
 
 // isDenied recognises "0 errors", "no failures", "Failed: 0" and "exit code 0".

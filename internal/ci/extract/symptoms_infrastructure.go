@@ -33,7 +33,8 @@ var networkSymptoms = []symptom{
 	{name: networkName, category: CategoryInfrastructure, alarm: 0.75, root: true, phrases: append(statusPhrases("429"),
 		"too many requests", "toomanyrequests", "rate limit exceeded", "secondary rate limit", "pull rate limit",
 	)},
-	{name: networkName, category: CategoryInfrastructure, alarm: 0.75, root: true, phrases: append(statusPhrases("500", "502", "503", "504", "522", "524"),
+	{name: networkName, category: CategoryInfrastructure, alarm: 0.75, root: true, phrases: append(
+		statusPhrases("500", "502", "503", "504", "522", "524"),
 		"bad gateway", "service unavailable", "service temporarily unavailable", "gateway timeout", "gateway time-out",
 		"500 internal server error", "server is down", "services aren't available right now",
 		"hash sum mismatch", "mirror sync in progress",

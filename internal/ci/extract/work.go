@@ -105,7 +105,8 @@ var purposes = sync.OnceValue(func() purposeWords {
 		lints: setOf(`lints linter linters linting format formatting formatter prettier biome ruff flake8 black isort pycodestyle pyflakes
 			mypy pyright bandit rubocop standardrb phpcs phpstan psalm pint checkstyle spotless spotbugs pmd detekt clippy vet staticcheck
 			goimports tidy shellcheck spell spelling spellcheck codespell cspell typos vale lychee linkcheck links htmlproofer
-			precommit hook audit govulncheck trivy gitleaks semgrep sonar credo dialyzer analyze style critic perlcritic cppcheck knip license licenses`),
+			precommit hook audit govulncheck trivy gitleaks semgrep sonar credo dialyzer analyze style critic perlcritic cppcheck
+			knip license licenses`),
 		tests: setOf(`test tests testing unittest unittests pytest jest vitest mocha karma ava playwright cypress rspec phpunit pest ctest
 			nextest gotestsum surefire failsafe spec specs e2e prove bats behave cucumber`),
 		builds: setOf(`build builds compile compiler assemble tsc typecheck webpack vite rollup esbuild cmake ninja meson xcodebuild
@@ -148,7 +149,8 @@ func commandWords(command string) (found []string) {
 			break
 		}
 		// An absolute path, an address and a variable say where the work is done, and not what it is.
-		if field[0] == '-' && len(field) > 1 && field != "--build" || strings.ContainsAny(field, "=$") || isRooted(field) && !hasExtension(field) {
+		isFlag := field[0] == '-' && len(field) > 1 && field != "--build"
+		if isFlag || strings.ContainsAny(field, "=$") || isRooted(field) && !hasExtension(field) {
 			continue
 		}
 		for word := range words(baseName(field)) {

@@ -23,20 +23,27 @@ var visited = []struct{ report, counts, failures string }{
 		<testcase classname="C" name="b"><flakyError message="once"><stackTrace>s</stackTrace></flakyError></testcase></testsuite>`,
 		"junit 2 1 0", "C|a|m|c.py:7|2|false C|b|once|:0|1|true"},
 	{`<TestRun><Results><UnitTestResult testId="1" testName="a" outcome="Failed"/></Results>
-		<TestDefinitions><UnitTest id="1"><TestMethod className="C, Assembly"/></UnitTest></TestDefinitions></TestRun>`, "trx 1 1 0", "C|a||:0|0|false"},
-	{`<TestRun><UnitTest id="1"><TestMethod className="C"/></UnitTest><UnitTestResult testId="1" testName="a"/></TestRun>`, "trx 1 1 0", "C|a||:0|0|false"},
-	{`<assembly><test name="C.a" type="C" source-file="c.cs" source-line="3" result="Fail"/></assembly>`, "xunit 1 1 0", "C|C.a||c.cs:3|0|false"},
+		<TestDefinitions><UnitTest id="1"><TestMethod className="C, Assembly"/></UnitTest></TestDefinitions></TestRun>`,
+		"trx 1 1 0", "C|a||:0|0|false"},
+	{`<TestRun><UnitTest id="1"><TestMethod className="C"/></UnitTest><UnitTestResult testId="1" testName="a"/></TestRun>`, "trx 1 1 0",
+		"C|a||:0|0|false"},
+	{`<assembly><test name="C.a" type="C" source-file="c.cs" source-line="3" result="Fail"/></assembly>`, "xunit 1 1 0",
+		"C|C.a||c.cs:3|0|false"},
 	{`<test-run><test-suite site="Child"><failure><message>children</message></failure>
-		<test-case fullname="C.a" classname="C" result="Failed"><failure><message>m</message></failure></test-case><test-case result="Inconclusive"/></test-suite>
+		<test-case fullname="C.a" classname="C" result="Failed"><failure><message>m</message></failure></test-case>
+		<test-case result="Inconclusive"/></test-suite>
 		<test-suite fullname="D" site="TearDown"><failure><message>down</message></failure></test-suite></test-run>`,
 		"nunit3 2 1 1", "D||down|:0|0|false C|C.a|m|:0|0|false"},
-	{`<test-results><test-suite><results><test-case name="a" success="False"/><test-case executed="False"/></results></test-suite></test-results>`,
+	{`<test-results><test-suite><results><test-case name="a" success="False"/>
+		<test-case executed="False"/></results></test-suite></test-results>`,
 		"nunit2 2 1 1", "|a||:0|0|false"},
 	{"go: downloading x\n" + goEvents("run A", "run A/b", "output A/b noise", "output A/b     a_test.go:5: m", "fail A/b", "fail A", "fail -"),
 		"gotest-json 2 2 0", "p|A/b|m|a_test.go:5|0|false"},
-	{goEvents("run A", "output A panic: test timed out after 1s", "fail -"), "gotest-json 1 1 0", "p|A|panic: test timed out after 1s|:0|0|false"},
+	{goEvents("run A", "output A panic: test timed out after 1s", "fail -"), "gotest-json 1 1 0",
+		"p|A|panic: test timed out after 1s|:0|0|false"},
 	{goEvents("run A", "pass A", "run B"), "gotest-json 2 1 0", "p|B|the test did not finish|:0|0|false"},
-	{`{"ImportPath":"p [p.test]","Action":"build-output","Output":"a.go:1:2: undefined: x\n"}` + "\n" + `{"Action":"fail","Package":"p","FailedBuild":"p [p.test]"}`,
+	{`{"ImportPath":"p [p.test]","Action":"build-output","Output":"a.go:1:2: undefined: x\n"}` + "\n" +
+		`{"Action":"fail","Package":"p","FailedBuild":"p [p.test]"}`,
 		"gotest-json 0 0 0", "p||a.go:1:2: undefined: x|:0|0|false"},
 }
 
