@@ -225,14 +225,14 @@ func TestAPullRequestFromAFork(t *testing.T) {
 func TestTheToolsetCIIsSmall(t *testing.T) {
 	t.Parallel()
 	names, _ := toolsListed(t, hlxtest.NewMachine(t).Connect(nil, "--toolsets", "ci"))
-	if strings.Join(names, " ") != "ci_jobs ci_log ci_runs ci_tests hlx_search triage_pipeline_failure" {
+	if strings.Join(names, " ") != "ci_flaky ci_health ci_jobs ci_log ci_runs ci_tests hlx_search triage_pipeline_failure" {
 		t.Errorf("listed %v", names)
 	}
 	m := hlxtest.NewMachine(t)
 	command := m.Command("mcp", "--toolsets", "ci")
 	command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}` + "\n")
 	list := m.Start(command)().Exits(0).Says("ci_jobs").Stdout
-	if t.Logf("%d bytes", len(list)); len(list) > 5000 {
+	if t.Logf("%d bytes", len(list)); len(list) >= 7000 {
 		t.Errorf("the list has %d bytes", len(list))
 	}
 	if _, all := toolsListed(t, m.With("REPO_PATH="+m.Dir).Connect(nil)); strings.Count(all, "Start here") != 1 {

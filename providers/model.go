@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 )
 
 // Outcome is how far a run or a job has come, in words that mean the same for every provider.
@@ -42,7 +43,9 @@ type Run struct {
 	Branch, TargetBranch, Commit string
 	// BaseCommit is the commit of the target branch that a pull request was merged onto, where the provider tells it.
 	BaseCommit string
-	Queued     Time
+	// ForPullRequest says that a pull request started it, where nothing else may show that. Read it by IsPullRequest.
+	ForPullRequest bool
+	Queued         Time
 	// Epoch is empty while the run goes on, and new after a retry.
 	Epoch string
 	State
@@ -52,6 +55,11 @@ type Run struct {
 
 // Address is the run's page or, without one, its name.
 func (r Run) Address() string { return cmp.Or(r.URL, r.Number) }
+
+// IsPullRequest reports whether the run may have tested a merge, so that its commit does not say what code it ran.
+func (r Run) IsPullRequest() bool {
+	return r.ForPullRequest || r.TargetBranch != "" || strings.HasPrefix(r.Branch, "refs/pull/")
+}
 
 // IsFailure reports whether a step with an outcome failed the run. One that was allowed to fail did so only if nothing
 // else kept the run from passing.

@@ -22,6 +22,8 @@ type alias struct {
 	path, otherName string
 	usage, details  string
 	tool            string
+	// group, if set, is where the help lists a command of one word, in place of among Helix's.
+	group string
 	// args, renamed and omitted are those of a toolflags.Binding.
 	args    string
 	renamed map[string]string
@@ -39,14 +41,16 @@ type alias struct {
 }
 
 var aliases = sync.OnceValue(func() []alias {
-	return slices.Concat(helixAliases(), azdoAliases(), listAliases(), timelineAliases(), downloadAliases(), githubAliases(), runAliases())
+	return slices.Concat(
+		helixAliases(), azdoAliases(), listAliases(), timelineAliases(), downloadAliases(), githubAliases(), runAliases(), healthAliases(),
+	)
 })
 
 // aliasesUnder returns the commands directly under a group, or at the top for "".
 func aliasesUnder(group string) []*cli.Command {
 	var commands []*cli.Command
 	for _, a := range aliases() {
-		if last := strings.LastIndex(a.path, " "); a.path[:max(last, 0)] == group {
+		if last := strings.LastIndex(a.path, " "); cmp.Or(a.group, a.path[:max(last, 0)]) == group {
 			commands = append(commands, a.command(a.path[last+1:]))
 		}
 	}

@@ -18,6 +18,7 @@ type commandGroup struct {
 func commandGroups() []commandGroup {
 	return []commandGroup{
 		{"Find out why a run failed", []*cli.Command{demoCommand(), triageCommand(), runCommand(), searchCommand(), extractCommand()}},
+		{"Look across runs", aliasesUnder(acrossRuns)},
 		{"Collect and share evidence", []*cli.Command{
 			collectCommand(), snapshotCommand(), reportCommand(), daemonCommand(), cacheCommand(),
 		}},

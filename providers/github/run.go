@@ -45,7 +45,7 @@ func (s Site) describe(ref RunRef, record Run, workflows Workflows) providers.Ru
 		Number: fmt.Sprint(record.RunNumber), Pipeline: workflows.NameOf(record), URL: s.PageURL(ref, record),
 		Branch: record.branch(), TargetBranch: record.targetBranch(), Commit: record.HeadSHA,
 		Queued: record.CreatedAt, Epoch: record.Epoch(), State: record.neutral(record.RunStartedAt, record.UpdatedAt),
-		More: ref.Repo.call("fetch_pipeline_run", "run_id", ref.ID),
+		ForPullRequest: strings.HasPrefix(record.Event, "pull_request"), More: ref.Repo.call("fetch_pipeline_run", "run_id", ref.ID),
 	}
 	return run
 }
