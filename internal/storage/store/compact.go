@@ -10,13 +10,17 @@ import (
 // HasFreeSpace reports whether compacting would shrink the index by a quarter. It needs an update's transaction.
 func (tx *Tx) HasFreeSpace() bool {
 	db := tx.bolt.DB()
-	return int64(db.Stats().FreePageN*db.Info().PageSize) > tx.bolt.Size()/4
+	// The pages that the last commit freed are still counted as pending.
+	stats := db.Stats()
+	return int64((stats.FreePageN+stats.PendingPageN)*db.Info().PageSize) > tx.bolt.Size()/4
 }
 
 // Compact rewrites the index without its free pages, or removes it if the essential tables are empty. It also
 // removes an index that was set aside.
 func (s *Store) Compact(essential ...Table) error {
 	return s.locked(true, func() error {
+		// The old file's space comes back only when it is closed.
+		defer s.closeIndex()
 		if err := errors.Join(os.RemoveAll(s.path(damagedName)), os.RemoveAll(s.path(compactName))); err != nil {
 			return err
 		}

@@ -28,8 +28,9 @@ const (
 	thoroughCheckBytes = 16 << 20
 )
 
-// Store is a folder of bodies and their index, shared between processes: the index is opened for each transaction,
-// under a lock. A damaged index is set aside and starts again empty. Nothing is created before the first update.
+// Store is a folder of bodies and their index, shared between processes: each transaction takes a lock, and none
+// is held between them. A damaged index is set aside and starts again empty. Nothing is created before the first
+// update.
 type Store struct {
 	Dir string
 	// Patience bounds the wait for another process's lock.
@@ -44,6 +45,9 @@ type Store struct {
 	pending    []*update
 	// checked is set once this process has checked the index's pages.
 	checked atomic.Bool
+	// kept is the index that the last transaction left open, and closing is set while a timer waits to close it.
+	kept    atomic.Pointer[index]
+	closing atomic.Bool
 }
 
 type update struct {
@@ -143,27 +147,33 @@ func (s *Store) transact(writable bool, work func(*Tx) error) error {
 	if err := s.checkOnce(); err != nil {
 		return err
 	}
-	db, err := OpenBolt(s.path(indexName), bbolt.Options{ReadOnly: !writable, NoSync: s.Volatile, NoGrowSync: s.Volatile, Timeout: s.Patience})
+	opened, err := s.openIndex(writable)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	db.AllocSize = indexGrowth
-	return Guard(func() error {
-		tx, err := db.Begin(writable)
-		if err != nil {
-			return err
-		}
-		// Unlike bbolt's own clean-up after a panic, this reads no page.
-		defer tx.Rollback() //nolint:errcheck // it fails only after a commit
-		if err := work(&Tx{bolt: tx, store: s}); err != nil || !writable {
-			return err
-		}
-		if err := tx.Commit(); err != nil {
-			return &fs.PathError{Op: "commit to", Path: db.Path(), Err: err}
-		}
-		return nil
-	})
+	if err := Guard(func() error { return s.run(opened.db, writable, work) }); err != nil {
+		// After a panic or a failed commit, what bbolt has in memory may not be what the file has.
+		opened.close()
+		return err
+	}
+	s.keepIndex(opened)
+	return nil
+}
+
+func (s *Store) run(db *bbolt.DB, writable bool, work func(*Tx) error) error {
+	tx, err := db.Begin(writable)
+	if err != nil {
+		return err
+	}
+	// Unlike bbolt's own clean-up after a panic, this reads no page.
+	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
+	if err := work(&Tx{bolt: tx, store: s}); err != nil || !writable {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return &fs.PathError{Op: "commit to", Path: db.Path(), Err: err}
+	}
+	return nil
 }
 
 func (s *Store) checkOnce() error {
