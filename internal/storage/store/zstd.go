@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"runtime"
 	"slices"
 	"sync"
@@ -46,7 +47,15 @@ func compress(data, dictionary, dst []byte) []byte {
 	defer func() { <-dictionaryTurns }()
 	encoder := dictionaryEncoders.Get().(*zstd.Encoder)
 	defer dictionaryEncoders.Put(encoder)
-	return must(encoder, encoder.ResetWithOptions(nil, zstd.WithEncoderDictRaw(0, dictionary))).EncodeAll(data, dst)
+	frame := bytes.NewBuffer(dst)
+	must(encoder, encoder.ResetWithOptions(frame, zstd.WithEncoderDictRaw(0, dictionary)))
+	if len(data) == 0 || len(data) >= maxBlockBytes {
+		return encoder.EncodeAll(data, dst)
+	}
+	// The reset has indexed the dictionary for the stream, and EncodeAll would do so again in tables of its own.
+	// Less than a block comes out the same either way.
+	must(encoder.Write(data))
+	return must(frame, encoder.Close()).Bytes()
 }
 
 // decompress appends what one zstd frame decodes to.
