@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"runtime"
 	"strings"
 )
@@ -35,10 +34,10 @@ type Replay struct {
 }
 
 var (
-	barePosix      = regexp.MustCompile(`^[A-Za-z0-9_./:=,%+-]+$`)
-	barePowerShell = regexp.MustCompile(`^[A-Za-z0-9_./:=\\-]+$`)
+	barePosix      = lazyRegexp(`^[A-Za-z0-9_./:=,%+-]+$`)
+	barePowerShell = lazyRegexp(`^[A-Za-z0-9_./:=\\-]+$`)
 	// PowerShell ends a quoted string at typographic quotes too.
-	powerShellQuote = regexp.MustCompile(`['‘’‚‛]`)
+	powerShellQuote = lazyRegexp(`['‘’‚‛]`)
 )
 
 // NewRecovery quotes argv for this platform's shell.
@@ -56,12 +55,12 @@ func NewRecovery(kind string, argv []string) *Recovery {
 
 func quote(host, arg string) string {
 	switch {
-	case host == "posix" && barePosix.MatchString(arg), host != "posix" && barePowerShell.MatchString(arg):
+	case host == "posix" && barePosix().MatchString(arg), host != "posix" && barePowerShell().MatchString(arg):
 		return arg
 	case host == "posix":
 		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	default:
-		return "'" + powerShellQuote.ReplaceAllString(arg, "$0$0") + "'"
+		return "'" + powerShellQuote().ReplaceAllString(arg, "$0$0") + "'"
 	}
 }
 

@@ -7,17 +7,23 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
 const maxTimeBytes = 100
 
+// lazyRegexp compiles on first use, so that a command which needs none starts sooner.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
 	// dateAndClock splits an upper-case time into its date, clock and zone.
-	dateAndClock = regexp.MustCompile(`^(.+?)(?:(?:T|,? )(\d{1,2}(?::\d\d){1,2}(?:[.,]\d+)?|\d{6})( ?[AP]M)?)?( ?(?:Z|UTC|GMT))?$`)
-	zoneOffset   = regexp.MustCompile(`^(.+(?:\d:\d\d|T\d{6})(?:[.,]\d+)?(?: ?[AP]M)?) ?(?:UTC|GMT)?([+-]\d\d)(?::?(\d\d))?$`)
-	weekday      = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? `)
-	separators   = regexp.MustCompile(`[-/., ]+`)
+	dateAndClock = lazyRegexp(`^(.+?)(?:(?:T|,? )(\d{1,2}(?::\d\d){1,2}(?:[.,]\d+)?|\d{6})( ?[AP]M)?)?( ?(?:Z|UTC|GMT))?$`)
+	zoneOffset   = lazyRegexp(`^(.+(?:\d:\d\d|T\d{6})(?:[.,]\d+)?(?: ?[AP]M)?) ?(?:UTC|GMT)?([+-]\d\d)(?::?(\d\d))?$`)
+	weekday      = lazyRegexp(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? `)
+	separators   = lazyRegexp(`[-/., ]+`)
 
 	dateLayouts = []string{
 		"2006 1 2", "20060102", "2 1 2006", "1 2 2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006",
@@ -40,7 +46,7 @@ func parseBound(text string, intoDay time.Duration) (Time, error) {
 	if tidy == "" {
 		return Time{}, nil
 	}
-	at, err := parseTime(weekday.ReplaceAllString(tidy, ""), intoDay)
+	at, err := parseTime(weekday().ReplaceAllString(tidy, ""), intoDay)
 	if err != nil {
 		return Time{}, fmt.Errorf("%.60q %w; write it like 2026-01-31 or 2026-01-31T14:00:00Z", text, err)
 	}
@@ -49,10 +55,10 @@ func parseBound(text string, intoDay time.Duration) (Time, error) {
 
 func parseTime(text string, intoDay time.Duration) (time.Time, error) {
 	zone := "+00:00"
-	if parts := zoneOffset.FindStringSubmatch(text); parts != nil {
+	if parts := zoneOffset().FindStringSubmatch(text); parts != nil {
 		text, zone = parts[1], parts[2]+":"+(parts[3] + "00")[:2]
 	}
-	parts := dateAndClock.FindStringSubmatch(text)
+	parts := dateAndClock().FindStringSubmatch(text)
 	if parts == nil || len(text) > maxTimeBytes {
 		return time.Time{}, errSpelling
 	}
@@ -71,7 +77,7 @@ func parseTime(text string, intoDay time.Duration) (time.Time, error) {
 
 // parseDate takes any spelling that can mean only one day.
 func parseDate(text string) (date time.Time, err error) {
-	text, err = separators.ReplaceAllString(text, " "), errSpelling
+	text, err = separators().ReplaceAllString(text, " "), errSpelling
 	for _, layout := range dateLayouts {
 		reading, failure := time.Parse(layout, text)
 		switch {
@@ -90,11 +96,11 @@ const (
 	maxWindow = 3650 * day
 )
 
-var windowParts = regexp.MustCompile(`^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(.*)$`)
+var windowParts = lazyRegexp(`^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(.*)$`)
 
 // ParseWindow reads a query's "last": a Go duration, which weeks and days may precede.
 func ParseWindow(text string) (time.Duration, error) {
-	if parts := windowParts.FindStringSubmatch(text); parts != nil {
+	if parts := windowParts().FindStringSubmatch(text); parts != nil {
 		weeks, _ := strconv.Atoi(parts[1]) // A part that is absent counts as 0.
 		days, _ := strconv.Atoi(parts[2])
 		rest, err := time.ParseDuration(cmp.Or(parts[3], "0"))

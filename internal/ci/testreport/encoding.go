@@ -4,11 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"regexp"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const (
@@ -17,10 +18,10 @@ const (
 )
 
 var (
-	declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)["']`)
+	declaredEncoding = text.LazyRegexp(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)["']`)
 	// A declaration that can be read as ASCII is not in UTF-16, whatever it says. .NET writes such files through a
 	// StringWriter.
-	unicodeLabel = regexp.MustCompile(`(?i)^(utf|unicode)`)
+	unicodeLabel = text.LazyRegexp(`(?i)^(utf|unicode)`)
 )
 
 // newXMLReader decodes r by its byte order mark, else by its declaration, else as UTF-8.
@@ -31,7 +32,7 @@ func newXMLReader(r io.Reader) (*xmlReader, error) {
 		return nil, err
 	}
 	var decoder transform.Transformer = transform.Nop
-	if m := declaredEncoding.FindSubmatch(head); m != nil && !unicodeLabel.Match(m[1]) {
+	if m := declaredEncoding().FindSubmatch(head); m != nil && !unicodeLabel().Match(m[1]) {
 		declared, err := htmlindex.Get(string(m[1]))
 		if err != nil {
 			return nil, fmt.Errorf("the file declares the unknown encoding %q; convert it to UTF-8", m[1])

@@ -48,7 +48,7 @@ func (p *goParser) plainLine(line string) {
 		b.current = nil
 	case b.current == nil:
 		b.stray.write(line + "\n")
-	case len(b.current.text) < maxGoOutput && !goFraming.MatchString(line):
+	case len(b.current.text) < maxGoOutput && !goFraming().MatchString(line):
 		b.current.text += line[:min(len(line), maxGoOutput)] + "\n"
 	}
 }

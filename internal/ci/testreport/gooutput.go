@@ -2,16 +2,17 @@ package testreport
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"github.com/hlx/hlx/internal/text"
 )
 
 const maxGoOutput = 4 << 10
 
 var (
-	goFraming  = regexp.MustCompile(`^\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL|exit status \d+|=+)\s*$|(FAIL|ok  )\t|# |coverage: )`)
-	goPanic    = regexp.MustCompile(`^(panic: |fatal error: |WARNING: DATA RACE)`)
-	goLocation = regexp.MustCompile(`(?m)^\s*([\w.-]+\.go):(\d{1,9}): `)
+	goFraming  = text.LazyRegexp(`^\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL|exit status \d+|=+)\s*$|(FAIL|ok  )\t|# |coverage: )`)
+	goPanic    = text.LazyRegexp(`^(panic: |fatal error: |WARNING: DATA RACE)`)
+	goLocation = text.LazyRegexp(`(?m)^\s*([\w.-]+\.go):(\d{1,9}): `)
 )
 
 // goOutput keeps the telling part of what a test printed: from the start of a panic if there is one, else the end.
@@ -25,9 +26,9 @@ func (o *goOutput) size() int { return len(o.text) }
 func (o *goOutput) write(line string) {
 	line = line[:min(len(line), maxGoOutput)]
 	switch {
-	case o.panicked && len(o.text) >= maxGoOutput, goFraming.MatchString(line):
+	case o.panicked && len(o.text) >= maxGoOutput, goFraming().MatchString(line):
 		return
-	case !o.panicked && goPanic.MatchString(line):
+	case !o.panicked && goPanic().MatchString(line):
 		o.text, o.panicked = o.text[:0], true
 	case len(o.text) > 2*maxGoOutput:
 		_, whole, _ := strings.Cut(string(o.text[len(o.text)-maxGoOutput:]), "\n")
@@ -39,7 +40,7 @@ func (o *goOutput) write(line string) {
 // messageAndTrace starts the message at the test's first report, if it made one, since other output is only context.
 func (o *goOutput) messageAndTrace() (message, trace string) {
 	trace = strings.TrimSpace(string(o.text))
-	if at := goLocation.FindStringIndex(trace); at != nil && !o.panicked {
+	if at := goLocation().FindStringIndex(trace); at != nil && !o.panicked {
 		return strings.TrimSpace(trace[at[1]:]), trace
 	}
 	return trace, trace
@@ -48,7 +49,7 @@ func (o *goOutput) messageAndTrace() (message, trace string) {
 // describe gives a failure its text and its place.
 func (o *goOutput) describe(f *Failure) {
 	f.Message, f.StackTrace = o.messageAndTrace()
-	if at := goLocation.FindStringSubmatch(f.StackTrace); at != nil {
+	if at := goLocation().FindStringSubmatch(f.StackTrace); at != nil {
 		f.File, f.Line = at[1], lineNumber(at[2])
 	}
 }
