@@ -10,8 +10,10 @@ build:
 	$(BUILD) -o bin/hlx ./cmd/hlx
 
 # FULL=1 adds the long forms of tests, and those that start a cluster, a browser, a registry or Gitea.
+# Without cgo the tests run a static binary, as a release is, which also links and starts sooner.
+# GOGC reaches the tests' own processes, and not the binary that they launch.
 test:
-	go test -timeout 40m $(if $(FULL),,-short) $(TESTFLAGS) ./...
+	CGO_ENABLED=0 GOGC=300 go test -timeout 40m $(if $(FULL),,-short) $(TESTFLAGS) ./...
 	@missing=$$($(MAKE) -s missing-programs); [ -z "$(FULL)" ] || [ -z "$$missing" ] || echo "Skipped the tests that need:" $$missing
 
 # What shares memory between goroutines, and the binary at its most concurrent.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/manifest"
 )
 
@@ -85,10 +86,7 @@ func TestCollectRunNeverMixesAttempts(t *testing.T) {
 
 func TestCollectRunsPastTheCapOfAList(t *testing.T) {
 	t.Parallel()
-	total := 2500
-	if testing.Short() {
-		total = 1100
-	}
+	total := testenv.Size(2500, 1010)
 	sim, machine := hlxtest.Simulate(t, simci.Options{GitHubToken: collectToken})
 	for i := range total {
 		sim.AddRun(simci.GenerateRun(simci.RunSpec{Seed: uint64(i), CreatedAt: time.Date(2025, 3, 1, 0, 0, 7*i, 0, time.UTC)}))

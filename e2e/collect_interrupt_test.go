@@ -180,7 +180,7 @@ func TestCollectSurvivesSIGKILL(t *testing.T) {
 	if n, err := strconv.Atoi(os.Getenv("HLX_KILL_POINTS")); err == nil {
 		points = n
 	} else if testing.Short() {
-		points = 3
+		points = 2
 	}
 	sim, reference := collectSetWorld(t, simci.Options{Token: collectToken, PageSize: 2, TestPageSize: 80}, 4)
 	args := collectSetArgs("--test-scope", "all", "--max-concurrency", fmt.Sprint(concurrency), "--retry-count", "5")

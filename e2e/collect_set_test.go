@@ -125,7 +125,11 @@ func TestCollectSetThresholdsFallAlike(t *testing.T) {
 		for _, concurrency := range []string{"1", "16"} {
 			machine := hlxtest.NewMachine(t, sim.Env()...)
 			got := collectSet(machine, 2, append(flags, "--export", "snap", "--max-concurrency", concurrency)...).hasGaps(code)
-			if ids = append(ids, got.Snapshot.ID); collectResult(t, machine.Run(got.Recovery.Argv...), 0).Snapshot.ID != whole {
+			ids = append(ids, got.Snapshot.ID)
+			if concurrency == "1" && testing.Short() {
+				continue
+			}
+			if collectResult(t, machine.Run(got.Recovery.Argv...), 0).Snapshot.ID != whole {
 				t.Errorf("the recovery from %s gives other evidence than one whole run", flags[0])
 			}
 		}

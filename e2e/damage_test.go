@@ -20,6 +20,7 @@ import (
 	"github.com/hlx/hlx/internal/server/dashboard"
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
@@ -145,7 +146,7 @@ func TestDamageToABuildIsNeverHidden(t *testing.T) {
 		{tool: "azdo_search_log", args: w.ofBuild(hlxtest.Args{"pattern": "error"})},
 		{page: fmt.Sprintf("/log?key=azdo/%s/%s/builds/%d/logs/%d", w.build.Org, w.build.Project, w.build.ID, w.compileLog)},
 	}
-	for tool, args := range parityCalls(t, w, hlxtest.Replaying(t, path).Connect(nil), 3) {
+	for tool, args := range parityCalls(t, w, hlxtest.Replaying(t, path).Connect(nil), testenv.Size(3, 1)) {
 		// That tool saves its files in the temp folder.
 		if tool != "helix_download" {
 			questions = append(questions, damageQuestion{tool: tool, args: args})

@@ -203,7 +203,7 @@ func TestGitHubToolsParity(t *testing.T) {
 	live := hlxtest.NewMachine(t, w.sim.Env()...).With("GITHUB_TOKEN=" + githubToolsToken).Connect(nil)
 	for _, tool := range githubtools.All() {
 		var successes int
-		for turn := range uint64(30) {
+		for turn := range testenv.Size[uint64](30, 18) {
 			d := parityDraw{Rand: rand.New(rand.NewPCG(turn, uint64(crc32.ChecksumIEEE([]byte(tool.Name)))))}
 			run := parityPick(d, w.runs)
 			drawn := hlxtest.Args{

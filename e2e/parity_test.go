@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/app/toolsets"
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -22,14 +23,14 @@ var parityOfTheProcess = []string{"azdo_auth_status", "helix_auth_status", "hlx_
 // TestParity holds replay to the live answer for seeded random calls of every tool. Only a declared miss may differ.
 func TestParity(t *testing.T) {
 	t.Parallel()
-	each := 25
-	if testing.Short() {
-		each = 15
-	}
 	for name, flags := range map[string][]string{"default": nil, "running": nil, "widest": toolsWidest} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			running := name == "running"
+			running, each := name == "running", testenv.Size(25, 6)
+			if flags != nil {
+				// Here every tool has to succeed once.
+				each = max(each, 15)
+			}
 			w := newToolsWorld(t, simci.Options{PageSize: 1, TestPageSize: 5, OmitExitCodes: running, PlainLinks: running},
 				func(b *simci.Build) { b.HelixJobs[2].Expired, b.Artifacts[2].Expired = true, true })
 			if running {

@@ -16,6 +16,9 @@ import (
 func TestReplayRecordedBuilds(t *testing.T) {
 	t.Parallel()
 	for id, earlier := range map[int64]int{799195: 3, 618592: 0, 795146: 1} {
+		if id == 618592 && testing.Short() {
+			continue
+		}
 		t.Run(fmt.Sprint(id), func(t *testing.T) {
 			t.Parallel()
 			build, err := simci.FromRecording(testenv.Shared(t, "wire/azdo"), id, replayRealLogs(t))

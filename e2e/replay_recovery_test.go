@@ -21,6 +21,10 @@ func TestReplayRecoveryCommandsCollectWhatWasMissed(t *testing.T) {
 	bare := w.machine.Snapshot(w.build, "--log-scope", "none", "--test-scope", "none", "--helix-scope", "none")
 	members := w.machine.Snapshot(w.build, "--download-artifact-members", "**/build.log")
 	listed := w.machine.Snapshot(w.build, "--download-test-attachments", "*.txt")
+	missing := map[string]hlxtest.Client{}
+	for _, path := range []string{usual, bare, members, listed} {
+		missing[path] = hlxtest.Replaying(t, path).Connect(nil)
+	}
 	green := args{"jobId": w.job, "workItem": w.greenItem}
 	for name, c := range map[string]struct {
 		from, tool string
@@ -54,9 +58,10 @@ func TestReplayRecoveryCommandsCollectWhatWasMissed(t *testing.T) {
 		"its files":          {usual, "helix_files", green},
 		"an upload":          {usual, "helix_download", w.ofItem(args{"pattern": "*.binlog"})},
 	} {
+		miss := missing[c.from].Try(c.tool, c.args)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			recovery := replayRecovery(t, hlxtest.Replaying(t, c.from).Connect(nil).Try(c.tool, c.args))
+			recovery := replayRecovery(t, miss)
 			machine := hlxtest.NewMachine(t, w.sim.Env()...)
 			if run := machine.Run(recovery.Argv...); run.Code != 2 {
 				run.Exits(0)

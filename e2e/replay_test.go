@@ -18,6 +18,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/snapshot"
 )
@@ -149,7 +150,7 @@ func TestReplayServesManyProcessesFromAFolderOrAnyBundleOfIt(t *testing.T) {
 	for _, path := range []string{folder, bundle, repacked} {
 		machine := hlxtest.Replaying(t, path)
 		var waits []func() hlxtest.Result
-		for range 8 {
+		for range testenv.Size(8, 3) {
 			waits = append(waits, machine.Start(machine.Command(search...)))
 		}
 		replayServes(t, w, machine.Connect(nil))

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/snapshot"
 )
 
 // secretsExpanded returns a file's text, with that of every member if it is an archive, and without the NULs of UTF-16.
@@ -36,16 +39,43 @@ func secretsExpanded(file []byte) string {
 }
 
 // secretsHeldBy returns those of the secrets that any body of a snapshot has.
-func secretsHeldBy(m hlxtest.Machine, snapshot string, secrets ...string) []string {
+func secretsHeldBy(m hlxtest.Machine, path string, secrets ...string) []string {
 	m.T.Helper()
-	m.Run("snapshot", "validate", snapshot).Exits(0)
+	m.Run("snapshot", "validate", path).Exits(0)
+	if !filepath.IsAbs(path) {
+		path = m.Path(path)
+	}
+	opened, err := snapshot.Open(path, snapshot.Options{})
+	if err != nil {
+		m.T.Fatal(err)
+	}
+	defer opened.Close()
 	var all strings.Builder
-	for key := range releaseDigests(m, snapshot) {
-		if strings.HasSuffix(key, "/content") || strings.HasSuffix(key, "/console") || strings.Contains(key, "/log") {
-			all.WriteString(secretsExpanded([]byte(m.Run("snapshot", "cat", snapshot, key).Stdout)))
+	for entry, err := range opened.List(m.T.Context(), "") {
+		if err != nil {
+			m.T.Fatal(err)
+		}
+		key := string(entry.Key)
+		isFile := strings.HasSuffix(key, "/content") || strings.HasSuffix(key, "/console") || strings.Contains(key, "/log")
+		if isFile && entry.Failure == nil {
+			all.WriteString(secretsExpanded(secretsBody(m.T, opened, entry.Key)))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return !strings.Contains(all.String(), secret) })
+}
+
+func secretsBody(t testing.TB, source providers.Source, key providers.Key) []byte {
+	t.Helper()
+	body, err := source.Open(t.Context(), key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	data, err := io.ReadAll(providers.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }
 
 func secretsWide(t *testing.T, text string) simci.Content {

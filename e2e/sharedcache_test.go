@@ -12,6 +12,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/providers/azdo"
 )
 
@@ -76,10 +77,7 @@ func TestSharedCacheMakesOneRequestForConcurrentCalls(t *testing.T) {
 
 func TestSharedCacheServesEightProcessesWhileEvicting(t *testing.T) {
 	t.Parallel()
-	calls := 40
-	if testing.Short() {
-		calls = 15
-	}
+	calls := testenv.Size(40, 8)
 	// The logs are random digits, and come to about four times the cap once compressed.
 	logs := map[int64]string{}
 	var ids []int64
@@ -128,7 +126,7 @@ func TestSharedCacheCanBeTurnedOff(t *testing.T) {
 		t.Errorf("the cache holds %v after the requests %v", entries, w.sim.Requests())
 	}
 	parityEvidence(w, cached)
-	for tool, args := range parityCalls(t, w, uncached, 4) {
+	for tool, args := range parityCalls(t, w, uncached, testenv.Size(4, 2)) {
 		toolsSame(t, fmt.Sprint(tool, args), parityText(t, tool, uncached.Try(tool, args)), parityText(t, tool, cached.Try(tool, args)))
 	}
 	if err := uncached.Close(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/hlx/hlx/internal/gitops/checks"
 	"github.com/hlx/hlx/internal/gitops/kube"
 	"github.com/hlx/hlx/internal/gitops/kube/kubetest"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 const shopFile, argoFile = "apps/shop/shop.yaml", "argo/argo.yaml"
@@ -319,7 +320,7 @@ func TestValuesThatAChartDoesNotKnow(t *testing.T) {
 // Any field may be null, absent or of another shape.
 func TestNoShapeOfAFieldBreaksACheck(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 300 {
+	for range testenv.Size(300, 80) {
 		files := healthy(t)
 		for _, name := range []string{shopFile, argoFile} {
 			lines := strings.Split(files[name], "\n")

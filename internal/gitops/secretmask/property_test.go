@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 const planted = "PLANTED"
@@ -129,7 +131,7 @@ func countLines(text string) int {
 
 func TestOnlyPlantedValuesChange(t *testing.T) {
 	checked := 0
-	const rounds = 1500
+	rounds := testenv.Size(1500, 400)
 	for seed := range uint64(rounds) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		text := g.document(t, 0)
@@ -179,7 +181,7 @@ func TestAnyTextKeepsItsLines(t *testing.T) {
 		"{{ ", " }}", "{{ .Values.a }}", "{{ end }}", "{{ range $a := . }}", "{{/*", "*/}}", "default ", "${", "<<EOT\n", "\nEOT\n", "value: ", "name: token\n", "op: a\n", "é",
 		`resource "kubernetes_secret" "a" {` + "\ndata = {", "create secret --from-literal=", "export ",
 	}
-	for seed := range uint64(15000) {
+	for seed := range testenv.Size[uint64](15000, 4000) {
 		g := generator{rand.New(rand.NewPCG(seed, 2))}
 		text := pick(g, "", "kind: Secret\ndata:\n  ")
 		for range g.IntN(25) {

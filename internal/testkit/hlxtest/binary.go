@@ -31,7 +31,8 @@ var build = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", fmt.Sprintf("-race=%t", os.Getenv("HLX_TEST_RACE") != ""), "-o", path, "./cmd/hlx")
+	race := fmt.Sprintf("-race=%t", os.Getenv("HLX_TEST_RACE") != "")
+	command := exec.Command("go", "build", "-buildvcs=false", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", race, "-o", path, "./cmd/hlx")
 	command.Dir = testenv.Root()
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)

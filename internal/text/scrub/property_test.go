@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 // mixer glues secrets, parts of them and punctuation together, to make the rules meet each other.
@@ -72,7 +74,7 @@ func checkInvariants(t *testing.T, text string) {
 func TestInvariantsHoldForTextAndJSON(t *testing.T) {
 	t.Parallel()
 	m := newMixer(1)
-	for range 5000 {
+	for range testenv.Size(5000, 1500) {
 		checkInvariants(t, m.text(8))
 		inner, _ := json.Marshal(map[string]any{m.text(2): []any{m.text(4), 12345678, true, m.text(3)}})
 		outer, _ := json.MarshalIndent([]any{string(inner), json.RawMessage(inner)}, "", " ")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -20,7 +21,7 @@ func TestABriefKeepsItsBudgetItsEssentialsAndItsWord(t *testing.T) {
 		}
 		return items
 	}
-	for i := range 300 {
+	for i := range testenv.Size(300, 80) {
 		verbosity, budget := []string{"compact", "normal", "detailed"}[i%3], []int{500, 1500, 5000}[i%3]
 		in := briefInput{
 			Question: text("problem?"), LikelyCause: text("cause?"), AskCopilot: text("request?"), DetectedPattern: text("p"), RecommendedNextStep: text("n"),

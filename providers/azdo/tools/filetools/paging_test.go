@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo/tools/filetools"
 )
@@ -39,7 +40,7 @@ func (f fixture) readAll(next *tools.Action) (payload string, usedBase64 bool) {
 
 func TestFollowingNextReproducesAPayload(t *testing.T) {
 	f, random := newFixture(t, nil), rand.New(rand.NewPCG(5, 6))
-	for range 120 {
+	for range testenv.Size(120, 40) {
 		pieces := []string{"a", "plain words ", "é", "世", "😀", "\ufffd", "\u2028", "\"", "\\", "<", "\x00", "\r\n"}
 		if random.IntN(3) == 0 {
 			pieces = append(pieces, "\xff", "\xe4\xb8")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers/azdo"
 )
@@ -131,7 +132,7 @@ func checkPaging(f *fixture, random *rand.Rand, given tools.Args) {
 
 func TestFollowingPagesReproducesTheWholeAnswer(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 20 {
+	for range testenv.Size(20, 6) {
 		records := randomRecords(random)
 		f := newFixture(t, records...)
 		for range 6 {
