@@ -69,13 +69,17 @@ func (x *index) suspend() bool {
 	return statErr == nil && metaErr == nil && unlockBolt(x.file)
 }
 
-// keepIndex leaves an index for the next transaction, in place of any that a concurrent reader has left.
+// keepIndex leaves an index for the next transaction. Of those that concurrent readers leave, a writable one stays.
 func (s *Store) keepIndex(x *index) {
 	if !x.suspend() {
 		x.close()
 		return
 	}
-	s.kept.Swap(x).close()
+	spare := s.kept.Swap(x)
+	if spare != nil && !spare.db.IsReadOnly() {
+		spare = s.kept.Swap(spare)
+	}
+	spare.close()
 	if s.closing.CompareAndSwap(false, true) {
 		time.AfterFunc(indexLifetime, func() {
 			s.closing.Store(false)
