@@ -172,9 +172,21 @@ func TestFirstReleasesDaemonFolderIsContinued(t *testing.T) {
 	hlxtest.Replaying(t, m.Path("daemon", "runs")).Run("triage", releaseRun).Exits(0).Says("TS2304", "signs in")
 }
 
-func TestFirstReleasesScenarioPasses(t *testing.T) {
+// Triage has gained advice and verdicts, which a recorded answer cannot have. Nothing else may differ.
+func TestFirstReleasesScenarioDiffersOnlyByVerdicts(t *testing.T) {
 	t.Parallel()
 	_, m := releaseMachine(t)
-	m.Run("eval", "run", "scenario").Exits(0).Says("7 checks")
+	report := m.Run("eval", "run", "scenario").Exits(1).Says("call 5 triage_pipeline_failure", "+ advice").Stdout
+	for line := range strings.Lines(report) {
+		line = strings.TrimSpace(line)
+		isNews := strings.Contains(line, ".verdict") || strings.HasPrefix(line, "+ advice") || strings.HasPrefix(line, "+ summary")
+		isDropped := strings.HasPrefix(line, "- note") && strings.Contains(line, "History has no run")
+		if (strings.HasPrefix(line, "+ ") || strings.HasPrefix(line, "- ")) && !isNews && !isDropped ||
+			strings.HasPrefix(line, "call ") && !strings.HasPrefix(line, "call 5 ") {
+			t.Errorf("the scenario differs in more:\n%s", report)
+		}
+	}
+	m.Run("eval", "record", "scenario/calls.jsonl", "--snapshot", "daemon/builds/20261231T111245Z-02396bae86fb", "--output", "again/build.yaml").Exits(0)
+	m.Run("eval", "run", "again").Exits(0)
 	m.Run("eval", "report", "scenario/calls.jsonl").Exits(0).Says("azdo/acme/web/builds/40")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hlx/hlx/internal/ci/knownissues"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
@@ -65,6 +66,13 @@ func (e *Env) Triage(ctx context.Context) triage.Options {
 		Providers: e.Providers, Evidence: e.Evidence(), Scrubber: e.Scrubber(),
 		Progress: func(done, total int64) { Progress(ctx, done, total, "reading the evidence of what failed") },
 	}
+}
+
+// Baseline returns the reader of the runs around one, which takes at most limit from a service's list.
+func (e *Env) Baseline(ctx context.Context, limit int) trend.Baseline {
+	held := e.Locator("", "").Held
+	// Asking a snapshot of one run for a list would only be recorded as a miss.
+	return trend.Baseline{Options: e.Triage(ctx), Limit: limit, Held: held, Unlisted: e.Snapshot != nil && len(held) < 2}
 }
 
 // RememberHeld diagnoses the runs of the snapshot and records them. One whose record it lacks is passed over.

@@ -23,6 +23,7 @@ type About struct {
 	Branch       string            `json:"branch,omitempty"`
 	TargetBranch string            `json:"targetBranch,omitempty"`
 	Commit       string            `json:"commit,omitempty"`
+	BaseCommit   string            `json:"baseCommit,omitempty"`
 	Time         providers.Time    `json:"time,omitzero"`
 	Result       providers.Outcome `json:"result,omitempty"`
 	URL          string            `json:"url,omitempty"`
@@ -36,6 +37,7 @@ var aboutFields = []struct{ name, usage string }{
 	{"branch", "the `BRANCH` that the run built"},
 	{"target-branch", "the `BRANCH` that its pull request would merge into"},
 	{"commit", "the `COMMIT` that it built"},
+	{"base-commit", "the `COMMIT` of the target branch that its pull request was merged onto"},
 	{"time", "the `TIME` at which it began"},
 	{"result", "its `RESULT`: passed, failed or cancelled"},
 	{"url", "the `URL` of its page"},
@@ -78,6 +80,8 @@ func (a *About) Set(name, value string) (err error) {
 		a.TargetBranch = value
 	case "commit":
 		a.Commit = value
+	case "basecommit":
+		a.BaseCommit = value
 	case "time":
 		a.Time, err = providers.ParseMinTime(value)
 	case "result":
@@ -85,7 +89,7 @@ func (a *About) Set(name, value string) (err error) {
 	case "url":
 		a.URL, err = value, checkURL(value)
 	default:
-		return fmt.Errorf("%.40q is not a key; the keys are pipeline, branch, targetBranch, commit, time, result and url", name)
+		return fmt.Errorf("%.40q is not a key; the keys are pipeline, branch, targetBranch, commit, baseCommit, time, result and url", name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -124,6 +128,7 @@ func (a About) Over(other About) About {
 	return About{
 		Pipeline: cmp.Or(a.Pipeline, other.Pipeline, a.DefaultPipeline), Branch: cmp.Or(a.Branch, other.Branch),
 		TargetBranch: cmp.Or(a.TargetBranch, other.TargetBranch), Commit: cmp.Or(a.Commit, other.Commit),
-		Time: cmp.Or(a.Time, other.Time), Result: cmp.Or(a.Result, other.Result), URL: cmp.Or(a.URL, other.URL),
+		BaseCommit: cmp.Or(a.BaseCommit, other.BaseCommit),
+		Time:       cmp.Or(a.Time, other.Time), Result: cmp.Or(a.Result, other.Result), URL: cmp.Or(a.URL, other.URL),
 	}
 }

@@ -35,7 +35,8 @@ func (r runReader) Run() providers.Run {
 		// Many folders are called logs, and one is filled anew by each run. Only the content tells them apart.
 		Key: ListingRef(r.name).Key(), ID: providers.NewKey(Provider, r.name, epoch), PipelineID: providers.NewKey(Provider, pipeline),
 		Number: r.name, Pipeline: pipeline, URL: about.URL,
-		Branch: about.Branch, TargetBranch: about.TargetBranch, Commit: about.Commit, Queued: about.Time, Epoch: epoch, State: state,
+		Branch: about.Branch, TargetBranch: about.TargetBranch, Commit: about.Commit, BaseCommit: about.BaseCommit,
+		Queued: about.Time, Epoch: epoch, State: state,
 	}
 }
 

@@ -29,10 +29,13 @@ func (s Showing) Exercised() bool { return s >= Presumed }
 // Shows says what the run tells of a failure. To have passed, it must have passed in every job that has the failure.
 func (s Summary) Shows(f Failure) Showing {
 	if own, found := s.Failure(f.Signature); found {
-		if own.PassedOnRetry() {
+		switch {
+		case own.PassedOnRetry():
 			return Flaked
+		case own.Current() || own.IsBeingRetried():
+			return Failed
 		}
-		return Failed
+		return NotExercised // Its retry failed in another way, before it or after.
 	}
 	switch {
 	case s.Unread != "" || len(f.Spots) == 0:

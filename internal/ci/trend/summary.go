@@ -64,6 +64,11 @@ func (f Failure) Current() bool {
 	return slices.ContainsFunc(f.Spots, func(spot Spot) bool { return spot.Retry == "" })
 }
 
+// IsBeingRetried reports that a job which had the failure is running again.
+func (f Failure) IsBeingRetried() bool {
+	return slices.ContainsFunc(f.Spots, func(spot Spot) bool { return spot.Retry == triage.RetryRunning })
+}
+
 // PassedOnRetry reports that every job or test that had the failure passed when it ran again.
 func (f Failure) PassedOnRetry() bool {
 	return len(f.Spots) > 0 && !slices.ContainsFunc(f.Spots, func(spot Spot) bool { return spot.Retry != triage.RetryPassed })

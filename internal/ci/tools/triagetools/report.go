@@ -7,6 +7,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
@@ -15,7 +16,10 @@ import (
 
 // Report is the result of triage_pipeline_failure.
 type Report struct {
-	Run RunRow `json:"run"`
+	// Advice is what to do about the run, and Summary says so in a sentence or two.
+	Advice  trend.Advice `json:"advice"`
+	Summary string       `json:"summary"`
+	Run     RunRow       `json:"run"`
 	// Complete is false if evidence that could change the findings is missing.
 	Complete bool `json:"complete"`
 	// TotalFindings counts those of every page.
@@ -45,11 +49,12 @@ type FindingRow struct {
 	Category  extract.Category `json:"category"`
 	Signature string           `json:"signature"`
 	// Generic says that the signature is not particular to this failure, so other runs that have it may be unrelated.
-	Generic  bool   `json:"generic,omitempty"`
-	TestName string `json:"testName,omitempty"`
-	Message  string `json:"message"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
+	Generic  bool       `json:"generic,omitempty"`
+	TestName string     `json:"testName,omitempty"`
+	Message  string     `json:"message"`
+	File     string     `json:"file,omitempty"`
+	Line     int        `json:"line,omitempty"`
+	Verdict  VerdictRow `json:"verdict"`
 	// AlsoAt names further files and lines in which the same cause showed, and AlsoAtCount counts them.
 	AlsoAt      []string `json:"alsoAt,omitempty"`
 	AlsoAtCount int      `json:"alsoAtCount,omitempty"`
@@ -85,13 +90,13 @@ type HistoryRow struct {
 	FirstSeen     providers.Time `json:"firstSeen,omitzero"`
 	LastSeen      providers.Time `json:"lastSeen,omitzero"`
 	PassedOnRetry int            `json:"passedOnRetry,omitempty"`
-	// TargetBranch is absent where history has no run of this pipeline on that branch.
+	// TargetBranch is absent where no run of that branch that was read exercised the failure.
 	TargetBranch *BranchRow `json:"targetBranch,omitempty"`
 	Notes        []string   `json:"notes,omitempty"`
 	NoteCount    int        `json:"noteCount,omitempty"`
 }
 
-// BranchRow says in how many of a branch's known runs a failure occurs, and whether the latest is one.
+// BranchRow says in how many of a branch's runs that exercised a failure it occurs, and whether the latest is one.
 type BranchRow struct {
 	Failing  int  `json:"failing"`
 	Of       int  `json:"of"`
@@ -101,16 +106,16 @@ type BranchRow struct {
 // detail is how much of each finding is shown.
 type detail struct {
 	// runes bounds a line of text, and the others bound lists.
-	runes, evidence, places, notes, remarks int
-	calls                                   bool
+	runes, evidence, places, notes, remarks, witnesses int
+	calls                                              bool
 }
 
 // The levels of detail. An answer takes the first at which all its findings fit, else leanDetail, and bareDetail only
 // if not even one finding fits.
 var (
-	wholeDetail = detail{runes: 2000, evidence: 100, places: 500, notes: 10, remarks: 500, calls: true}
-	usualDetail = detail{runes: 400, evidence: 6, places: 3, notes: 2, remarks: 5, calls: true}
-	leanDetail  = detail{runes: 220, evidence: 2, places: 1, notes: 1, remarks: 3, calls: true}
+	wholeDetail = detail{runes: 2000, evidence: 100, places: 500, notes: 10, remarks: 500, witnesses: 5, calls: true}
+	usualDetail = detail{runes: 400, evidence: 6, places: 3, notes: 2, remarks: 5, witnesses: 4, calls: true}
+	leanDetail  = detail{runes: 220, evidence: 2, places: 1, notes: 1, remarks: 3, witnesses: 1, calls: true}
 	bareDetail  = detail{runes: 40, remarks: 1}
 )
 
@@ -194,12 +199,12 @@ func evidenceOf(f triage.Finding) (lines []string) {
 	return lines
 }
 
-func (d detail) history(past history.Past, answer history.Answer) *HistoryRow {
+func (d detail) history(past history.Past, onTarget trend.Record) *HistoryRow {
 	row := &HistoryRow{
 		OtherRuns: past.Runs, FirstSeen: past.FirstSeen, LastSeen: past.LastSeen, PassedOnRetry: past.RetriesPassed, NoteCount: past.NoteCount,
 	}
-	if answer.BranchRuns > 0 {
-		row.TargetBranch = &BranchRow{past.BranchRuns, answer.BranchRuns, past.LastOnBranch.Key == answer.LatestOnBranch.Key}
+	if onTarget.Of > 0 {
+		row.TargetBranch = new(BranchRow(onTarget))
 	}
 	for _, note := range text.First(past.Notes, d.notes) {
 		row.Notes = append(row.Notes, d.short(note.Text))

@@ -17,8 +17,8 @@ const triageTool = "triage_pipeline_failure"
 func All() []tools.Tool {
 	return []tools.Tool{
 		answering[Report](tools.Define(spec(triageTool, tools.ReadsProvider,
-			"Start here: say why a run failed, in one call. Reads test results, reports, logs and Helix consoles of all attempts, "+
-				"and returns each distinct failure once, with category, evidence, the call that shows more, known issue and history."), Triage)),
+			"Start here: say why a run failed and what to do, in one call. Reads test results, reports and logs of all attempts, "+
+				"and returns each failure once, with evidence, the call that shows more, and a verdict: new, inherited, flaky or infrastructure."), Triage)),
 		answering[extract.Result](tools.Define(spec("extract_failure_signal", tools.ReadsProvider,
 			"Find the failures in one log or test report (JUnit, TRX, xUnit, NUnit, go test -json), with line numbers and signatures. "+
 				"Give text; or run with logId (GitHub: jobId); or run with artifactName and memberPath; or a Helix jobId with workItem."), Extract)),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
@@ -24,6 +25,7 @@ type TriageInput struct {
 	Format    string `json:"format" default:"json" enum:"json,text,markdown" also:"md=markdown,txt=text" doc:"markdown is safe in a pull request comment"`
 	MaxBytes  int    `json:"maxBytes" default:"6000" min:"3000" max:"1000000" doc:"Size of the answer"`
 	Offset    int    `json:"offset" default:"0" min:"0" doc:"Findings to skip"`
+	Baseline  int    `json:"baseline" default:"10" min:"0" max:"100" doc:"Most runs of the base to fetch for verdicts"`
 	Signature string `json:"signature" doc:"Show only this finding, with all its places and evidence"`
 }
 
@@ -46,19 +48,23 @@ func Triage(ctx context.Context, env *tools.Env, in TriageInput) (any, error) {
 	}
 	keepToOffered(&d, env, in.Run)
 	a := answer{in: in, Diagnosis: d, name: env.RunName(d.Run, in.Run), caveat: run.Caveat}
-	if a.page, err = pageOf(d.Findings, in); err != nil {
+	a.nameOf = func(run providers.Run) string { return env.RunName(run, "") }
+	a.consult(ctx, env.History)
+	if err := a.judge(ctx, env); err != nil {
 		return nil, err
 	}
-	a.consult(ctx, env.History)
+	if a.page, err = pageOf(a.judged, in); err != nil {
+		return nil, err
+	}
 	for _, problem := range rules.Problems {
 		a.warnings = append(a.warnings, problem.String())
 	}
 	return a.fit(), ctx.Err()
 }
 
-func pageOf(findings []triage.Finding, in TriageInput) ([]triage.Finding, error) {
+func pageOf(findings []judged, in TriageInput) ([]judged, error) {
 	if signature := strings.ToLower(strings.TrimSpace(in.Signature)); signature != "" {
-		at := slices.IndexFunc(findings, func(f triage.Finding) bool { return f.Signature == signature })
+		at := slices.IndexFunc(findings, func(f judged) bool { return f.Signature == signature })
 		if at < 0 {
 			return nil, fmt.Errorf("the run has no finding with the signature %.40q; leave signature out to list them", signature)
 		}
@@ -76,10 +82,12 @@ type answer struct {
 	in TriageInput
 	// name is what a further call takes for the run, and caveat says why it may not be the one that was meant.
 	name, caveat string
-	// page holds the findings that may be shown, and past their histories, if those could be read.
-	page     []triage.Finding
-	past     history.Answer
-	warnings []string
+	nameOf       func(providers.Run) string
+	past         history.Answer
+	ruling       trend.Ruling
+	// judged holds the findings in the order in which they are shown, and page those that may be.
+	judged, page []judged
+	warnings     []string
 }
 
 // consult records the run and looks up the others. Findings are worth having even if neither works.
@@ -88,7 +96,7 @@ func (a *answer) consult(ctx context.Context, store tools.History) {
 		a.warnings = append(a.warnings, "This run was not recorded: "+err.Error())
 	}
 	query := history.Besides(a.Run)
-	for _, f := range a.page {
+	for _, f := range a.Findings {
 		query.Signatures = append(query.Signatures, f.Signature)
 	}
 	past, err := store.Find(ctx, query)
@@ -129,6 +137,7 @@ func (a *answer) render(d detail, n int) any {
 	case formatJSON:
 		return report
 	case formatMarkdown:
+		report.Summary = a.ruling.Headline(func(name string) string { return markdown.quote(d.short(name)) })
 		return report.write(markdown, a.in.Offset)
 	}
 	return report.write(plain, a.in.Offset)
@@ -137,14 +146,16 @@ func (a *answer) render(d detail, n int) any {
 func (a *answer) report(d detail, n int) Report {
 	run := a.Run
 	r := Report{
-		Run:      d.runRow(run),
+		Advice: a.ruling.Advice, Summary: a.ruling.Headline(d.short), Run: d.runRow(run),
 		Complete: a.Gaps.Complete(), TotalFindings: len(a.Findings), Findings: make([]FindingRow, n),
 		Gaps: append(providers.Gaps{}, text.First(a.Gaps, d.remarks)...),
 	}
 	for i, f := range a.page[:n] {
+		r.Findings[i] = d.finding(f.Finding)
+		r.Findings[i].Verdict = a.verdictRow(d, f.verdict)
 		// History does not record what is unexplained, and must not seem to say that it is new.
-		if r.Findings[i] = d.finding(f); i < len(a.past.Failures) && (!f.Unexplained() || a.past.Failures[i].NoteCount > 0) {
-			r.Findings[i].History = d.history(a.past.Failures[i], a.past)
+		if f.past != nil && (!f.Unexplained() || f.past.NoteCount > 0) {
+			r.Findings[i].History = d.history(*f.past, f.verdict.OnBase)
 		}
 	}
 	for _, warning := range text.First(a.warnings, d.remarks) {
@@ -174,13 +185,10 @@ func (a *answer) ending(d detail, r Report) (note string, next *tools.Action) {
 	if left := len(a.Gaps) + len(a.warnings) - len(r.Gaps) - len(r.Warnings); left > 0 {
 		notes = append(notes, fmt.Sprintf("%d more gaps and warnings are left out; a maxBytes of 100000 shows them.", left))
 	}
-	if slices.ContainsFunc(a.page[:len(r.Findings)], func(f triage.Finding) bool {
-		return len(f.Places) > d.places || len(evidenceOf(f)) > d.evidence || len(f.Known) > d.remarks
+	if slices.ContainsFunc(a.page[:len(r.Findings)], func(f judged) bool {
+		return len(f.Places) > d.places || len(evidenceOf(f.Finding)) > d.evidence || len(f.Known) > d.remarks
 	}) {
 		notes = append(notes, "Places or evidence are shortened; ask with a finding's signature, and a larger maxBytes, for all of it.")
-	}
-	if a.Run.TargetBranch != "" && len(a.past.Failures) > 0 && a.past.BranchRuns == 0 {
-		notes = append(notes, "History has no run of the target branch to compare with.")
 	}
 	if a.Run.Outcome == providers.Passed && slices.ContainsFunc(a.Findings, triage.Finding.Current) {
 		notes = append(notes, "The run passed, so what is shown was retried or allowed to fail.")

@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/knownissues"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/providers"
 )
@@ -27,10 +28,15 @@ func TestAnswersKeepToTheirSizeAndAlwaysAdvance(t *testing.T) {
 				Places: slices.Repeat([]triage.Place{{Name: text()}}, 1+random.IntN(5)),
 				Known:  []triage.Known{{Match: knownissues.Match{Rule: &knownissues.Rule{Name: text()}, Line: text()}}},
 			})
-			a.past.Failures = append(a.past.Failures, history.Past{Notes: []history.Note{{Text: text()}}})
+			witness := trend.Witness{Run: providers.Run{Number: text()}}
+			a.page = append(a.page, judged{
+				Finding: a.Findings[len(a.Findings)-1], past: &history.Past{Notes: []history.Note{{Text: text()}}},
+				verdict: trend.Verdict{Reason: text(), Runs: slices.Repeat([]trend.Witness{witness}, 4)},
+			})
 			a.Gaps, a.warnings = append(a.Gaps, providers.Gap{Message: text()}), append(a.warnings, text())
 		}
-		a.page = a.Findings
+		a.nameOf = func(providers.Run) string { return strings.Repeat("u", 150) }
+		a.ruling = trend.Case{Own: trend.SummaryOf(a.Diagnosis)}.Rule()
 		result := a.fit()
 		if size := sizeOf(result); size > a.in.MaxBytes {
 			t.Errorf("%s: %d bytes for a limit of %d", a.in.Format, size, a.in.MaxBytes)

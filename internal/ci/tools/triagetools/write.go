@@ -14,20 +14,20 @@ import (
 // style is how a report is written for people. Whatever came from outside goes through quote or block, and is
 // already one line.
 type style struct {
-	// title and heading are formats, and item starts a line below a heading.
-	title, heading, item string
-	quote                func(string) string
-	block                func([]string) string
+	// lead, title and heading are formats, and item starts a line below a heading.
+	lead, title, heading, item string
+	quote                      func(string) string
+	block                      func([]string) string
 }
 
 var plain = style{
-	title: "%s\n", heading: "\n%s\n", item: "   ",
+	lead: "%s\n\n", title: "%s\n", heading: "\n%s\n", item: "   ",
 	quote: func(text string) string { return text },
 	block: func(lines []string) string { return "   | " + strings.Join(lines, "\n   | ") + "\n" },
 }
 
 var markdown = style{
-	title: "### %s\n", heading: "\n#### %s\n", item: "- ",
+	lead: "**%s**\n\n", title: "### %s\n", heading: "\n#### %s\n", item: "- ",
 	quote: func(text string) string {
 		fence := fenceFor(text, 1)
 		if fence != "`" || text == "" {
@@ -70,6 +70,7 @@ func (r Report) write(s style, offset int) tools.Text {
 	if !r.Complete {
 		summary += ", from incomplete evidence"
 	}
+	fmt.Fprintf(w, w.lead, r.Summary)
 	fmt.Fprintf(w, w.title, summary)
 	branch := w.quote(r.Run.Branch)
 	if r.Run.TargetBranch != "" {
@@ -134,6 +135,7 @@ func (w *writer) finding(number int, f FindingRow) {
 		}
 		w.itemf("Also at: %s%s", w.quote(strings.Join(f.AlsoAt, ", ")), more)
 	}
+	w.itemf("Verdict: %s. %s", f.Verdict.Kind, w.quote(f.Verdict.Reason))
 	w.itemf("In %s: %s", text.Count(f.Places, "place"), w.places(f))
 	for _, known := range f.KnownIssues {
 		name := strings.Join(strings.Fields(known.Rule+" "+known.Title+" "+known.URL), " ")
@@ -170,16 +172,13 @@ func (w *writer) places(f FindingRow) string {
 func (h HistoryRow) summary() string {
 	said := "in no other known run"
 	if h.OtherRuns > 0 {
-		said = fmt.Sprintf("in %s since %s", text.Count(h.OtherRuns, "other run"), h.FirstSeen.UTC().Format(time.DateOnly))
+		said = "in " + text.Count(h.OtherRuns, "other run")
+	}
+	if !h.FirstSeen.IsZero() {
+		said += " since " + h.FirstSeen.UTC().Format(time.DateOnly)
 	}
 	if h.PassedOnRetry > 0 {
 		said += fmt.Sprintf("; passed on retry in %d", h.PassedOnRetry)
-	}
-	if b := h.TargetBranch; b != nil {
-		said += fmt.Sprintf("; in %d of %s of the target branch", b.Failing, text.Count(b.Of, "known run"))
-		if b.InLatest {
-			said += ", the latest included"
-		}
 	}
 	return said
 }

@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hlx/hlx/internal/testkit/hlxtest"
+	"github.com/hlx/hlx/internal/testkit/simci"
+)
+
+// verdictBuilds makes a build of main for each letter, oldest first: p passed and f failed. The failed pull request that
+// it returns was queued where the star is.
+func verdictBuilds(letters string) (builds []*simci.Build, pull *simci.Build) {
+	start := time.Now().Add(-48 * time.Hour)
+	for i, letter := range letters {
+		spec := simci.Spec{ID: int64(100 + i), Branch: "refs/heads/main", QueueTime: start.Add(time.Duration(i) * time.Hour), Succeeded: letter == 'p', LogLines: 5, TestResults: 10}
+		if letter == '*' {
+			spec.Branch = ""
+		}
+		build := simci.Generate(spec)
+		build.Number = fmt.Sprint(100 + i)
+		if letter == '*' {
+			pull = build
+		}
+		builds = append(builds, build)
+	}
+	return builds, pull
+}
+
+func TestVerdictsAreTheSameLiveAndInASet(t *testing.T) {
+	t.Parallel()
+	for letters, want := range map[string]struct{ kind, advice, lead string }{
+		"pp*":   {"new", "fix", "Fix: 2 failures are new here."},
+		"pff*":  {"inherited", "wait", "Wait: 2 failures have failed on main since #101."},
+		"pf*fp": {"inherited", "rebase", "Rebase: 2 failures came from main, which has been fixed since."},
+	} {
+		t.Run(letters, func(t *testing.T) {
+			t.Parallel()
+			builds, pull := verdictBuilds(letters)
+			_, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken}, builds...)
+			expected := hlxtest.Want{"advice": want.advice, "summary": want.lead, "findings.*.verdict.kind": []string{want.kind, want.kind}}
+			answer := live.Run("triage", pull.URL(), "--json").Exits(0).JSON().Has(expected)
+			if text := live.Run("triage", pull.URL()).Exits(0).Stdout; !strings.HasPrefix(text, want.lead+"\n") {
+				t.Errorf("the text does not lead with the advice:\n%s", text)
+			}
+			// Each run that a verdict names can be asked about.
+			live.Run("run", "jobs", answer.Text("findings.0.verdict.runs.0.run")).Exits(0)
+
+			live.Run("collect", "azdo-builds", "--query-json", weekOf(pull, ""), "--export", "week").Exits(0)
+			expected["findings.*.verdict.reason"] = answer.Text("findings.*.verdict.reason")
+			hlxtest.Replaying(t, live.Path("week")).Run("triage", pull.URL(), "--json").Exits(0).JSON().Has(expected)
+		})
+	}
+}
+
+func TestOnlyFailuresGiveNoVerdict(t *testing.T) {
+	t.Parallel()
+	builds, pull := verdictBuilds("fpp*")
+	_, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken}, builds...)
+	live.Run("collect", "azdo-builds", "--query-json", weekOf(pull, `,"result":"failed"`), "--export", "week").Exits(0)
+	hlxtest.Replaying(t, live.Path("week")).Run("triage", pull.URL(), "--json").Exits(0).JSON().Has(hlxtest.Want{
+		"advice": "investigate", "findings.0.verdict.kind": "unknown", "findings.0.history.targetBranch": nil,
+		"findings.0.verdict.reason": hlxtest.Containing("as when only failures are collected"),
+	})
+}
+
+func TestBaselineBoundsTheRunsThatAreFetched(t *testing.T) {
+	t.Parallel()
+	builds, pull := verdictBuilds("pppppp*")
+	for _, limit := range []int{0, 2} {
+		sim, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken}, builds...)
+		kind := live.Run("triage", pull.URL(), "--json", "--baseline", fmt.Sprint(limit)).Exits(0).JSON().Text("findings.0.verdict.kind")
+		read := 0
+		for _, build := range builds[:len(builds)-1] {
+			if strings.Contains(fmt.Sprint(sim.Requests()), fmt.Sprintf("builds/%d/", build.ID)) {
+				read++
+			}
+		}
+		if read != limit || (kind == "unknown") != (limit == 0) {
+			t.Errorf("with a baseline of %d, %d runs were read and the verdict is %s", limit, read, kind)
+		}
+	}
+}
+
+func TestVerdictsOnGitHub(t *testing.T) {
+	t.Parallel()
+	sim, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken})
+	var last *simci.Run
+	for i, passed := range []bool{true, false, false} {
+		last = simci.GenerateRun(simci.RunSpec{Seed: uint64(i), Succeeded: passed, CreatedAt: time.Now().Add(time.Duration(i-9) * time.Hour)})
+		sim.AddRun(last)
+	}
+	live.Run("triage", last.URL(), "--json").Exits(0).JSON().Has(hlxtest.Want{
+		// The first is a job's time-out, which any hang would share.
+		"findings.*.verdict.kind": []string{"unknown", "inherited", "inherited"}, "findings.0.generic": true,
+		"findings.1.verdict.runs.*.outcome": []string{"failed", "passed"},
+	})
+}
+
+func TestVerdictsOnFolders(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	for i, run := range []struct{ about, adds, pays string }{
+		{`"branch":"main","commit":"a","result":"passed"`, "", ""},
+		{`"branch":"main","commit":"b","result":"failed"`, "it is 3", ""},
+		{`"branch":"main","commit":"c","result":"passed"`, "", ""},
+		{`"branch":"topic","targetBranch":"main","commit":"d","baseCommit":"b","result":"failed"`, "it is 3", "no card"},
+	} {
+		report := "<testsuite>"
+		for name, failure := range map[string]string{"adds": run.adds, "pays": run.pays} {
+			if failure != "" {
+				failure = `<failure message="` + failure + `"/>`
+			}
+			report += `<testcase classname="shop.CartTest" name="` + name + `">` + failure + "</testcase>"
+		}
+		dir := m.Path("runs", fmt.Sprint("run", i))
+		about := fmt.Sprintf(`{%s,"pipeline":"ci","time":"2026-03-0%dT09:00:00Z"}`, run.about, i+1)
+		for _, err := range []error{
+			os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/junit.xml", []byte(report+"</testsuite>"), 0o600), os.WriteFile(dir+"/run.json", []byte(about), 0o600),
+		} {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	m.Run("collect", "folders", "runs", "--export", "week").Exits(0)
+	hlxtest.Replaying(t, m.Path("week")).Run("triage", "run3", "--json").Exits(0).JSON().Has(hlxtest.Want{
+		"findings.*.testName": []string{"shop.CartTest.pays", "shop.CartTest.adds"}, "findings.*.verdict.kind": []string{"new", "inherited"},
+		"summary": "Fix: 1 failure is new here. 1 more came from main, which has been fixed since.",
+	})
+	m.Run("triage", "runs/run3").Exits(0).Says("Investigate:", "hlx collect folders")
+}
+
+func weekOf(build *simci.Build, more string) string {
+	return fmt.Sprintf(`{"org":%q,"project":%q,"last":"7d"%s}`, build.Org, build.Project, more)
+}

@@ -1,0 +1,231 @@
+package trend
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/providers"
+)
+
+const (
+	// listedRuns is how far back a service's list is searched for the runs before one. It is one page.
+	listedRuns = 100
+	// maxSetRuns is the same for a collected set, whose runs are all read.
+	maxSetRuns = 10_000
+)
+
+// Lack is why the runs of a base are not known.
+type Lack string
+
+// The lacks.
+const (
+	LackTurnedOff    Lack = "turned off"
+	LackNotCollected Lack = "not collected"
+	// LackNoWholeList is a snapshot that has some runs of the base and may lack others, as one of failures only does.
+	LackNoWholeList Lack = "no whole list"
+	LackUnreadable  Lack = "unreadable"
+)
+
+// Others are the runs that the verdicts on one rest on.
+type Others struct {
+	// Branch is the base's, and IsOwn says that the run is on it too.
+	Branch string
+	IsOwn  bool
+	// Base has the base's runs, newest first, and without the run itself. It is empty if there is a Lack.
+	Base []Summary
+	Lack Lack
+	// Collect is the command that puts a base's runs in a snapshot.
+	Collect string
+	// Failure is the provider's, for LackUnreadable.
+	Failure string
+	// Rest has the other runs of the pipeline that a snapshot holds.
+	Rest []Summary
+}
+
+// Baseline finds and reads the other runs.
+type Baseline struct {
+	Options triage.Options
+	// Limit is the most runs that are read from a service's list. With 0, no run is read.
+	Limit int
+	// Held names the runs of the snapshot that is replayed.
+	Held []providers.Key
+	// Unlisted says that the evidence is known to have no list of runs, so that none is asked for.
+	Unlisted bool
+}
+
+// Read returns the runs around one. It reads only the jobs in which that has failures.
+func (b Baseline) Read(ctx context.Context, own Summary) (Others, error) {
+	others := Others{Branch: baseBranches(own.Run)[0], Collect: b.collectCommand(own.Run)}
+	others.IsOwn = others.Branch == providers.ShortBranch(own.Run.Branch) && own.Run.TargetBranch == ""
+	if b.Limit == 0 {
+		others.Lack = LackTurnedOff
+		return others, nil
+	}
+	if !slices.ContainsFunc(own.Failures, func(f Failure) bool { return !f.PassedOnRetry() }) {
+		return others, nil
+	}
+	held, err := b.heldOfPipeline(ctx, own.Run)
+	if err != nil {
+		return others, err
+	}
+	base, err := b.findBase(ctx, own.Run, held, &others)
+	if err != nil {
+		return others, err
+	}
+	inBase := map[providers.Key]bool{}
+	for _, run := range base {
+		inBase[run.ID] = true
+	}
+	rest := slices.DeleteFunc(held, func(run providers.Run) bool { return inBase[run.ID] })
+	if b.Options.Providers.Lists(own.Run.Key) {
+		b.Options.OnlyJobs = failedJobs(own)
+	}
+	summaries, err := Summarise(ctx, slices.Concat(base, rest), b.Options)
+	if err == nil {
+		others.Base, others.Rest = summaries[:len(base)], summaries[len(base):]
+	}
+	return others, err
+}
+
+// collectCommand names a set's command for a provider without a list, which has no baseline to take.
+func (b Baseline) collectCommand(run providers.Run) string {
+	provider, err := b.Options.Providers.Of(run.Key)
+	if err != nil {
+		return ""
+	}
+	spec := provider.Spec()
+	name := strings.TrimSuffix(spec.Name+"-"+spec.Noun, "-"+spec.Name)
+	if b.Options.Providers.Lists(run.Key) {
+		return "hlx collect " + name + " --baseline 10"
+	}
+	return "hlx collect " + name + "s"
+}
+
+// baseBranches returns where a run's base may be, in the order in which to look. No provider's run names the default
+// branch, so the usual names stand for it.
+func baseBranches(run providers.Run) []string {
+	own, defaults := providers.ShortBranch(run.Branch), []string{"main", "master"}
+	switch {
+	case run.TargetBranch != "":
+		return []string{providers.ShortBranch(run.TargetBranch)}
+	case strings.HasPrefix(own, "refs/pull/") || strings.Contains(own, ":"): // A pull request that does not say where it goes.
+		return defaults
+	case own == "" || slices.Contains(defaults, own):
+		return []string{own}
+	}
+	return append([]string{own}, defaults...)
+}
+
+// findBase takes the first of the base's possible branches that has a run before this one, or else says what is lacking.
+func (b Baseline) findBase(ctx context.Context, run providers.Run, held []providers.Run, others *Others) (base []providers.Run, _ error) {
+	for i, branch := range baseBranches(run) {
+		runs, err := b.runsOn(ctx, run, branch, held)
+		if lack := lackOf(err, held); lack != "" && ctx.Err() == nil {
+			if i == 0 {
+				others.Lack, others.Failure = lack, err.Error()
+			}
+			return base, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			base = runs
+		}
+		if len(runs) > 0 && isBefore(runs[len(runs)-1], run) {
+			others.Branch, others.IsOwn = branch, others.IsOwn && i == 0
+			return runs, nil
+		}
+	}
+	return base, nil
+}
+
+var errUnlisted = &providers.Error{Kind: providers.NotInSnapshot, Message: "no other run is held"}
+
+func lackOf(err error, held []providers.Run) Lack {
+	switch {
+	case err == nil:
+		return ""
+	case !providers.IsKind(err, providers.NotInSnapshot):
+		return LackUnreadable
+	case len(held) > 0:
+		return LackNoWholeList
+	}
+	return LackNotCollected
+}
+
+// runsOn lists a branch's own runs, newest first. Where a provider has no list, the runs that are held are all there are.
+func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string, held []providers.Run) ([]providers.Run, error) {
+	elsewhere := func(run providers.Run) bool {
+		return run.ID == like.ID || run.PipelineID != like.PipelineID || run.TargetBranch != "" || providers.ShortBranch(run.Branch) != branch
+	}
+	provider, _ := b.Options.Providers.Of(like.Key)
+	lister, hasList := provider.(providers.Lister)
+	switch {
+	case b.Unlisted || !hasList && len(held) == 0:
+		return nil, errUnlisted
+	case !hasList:
+		return slices.DeleteFunc(slices.Clone(held), elsewhere), nil
+	}
+	project, err := lister.Project(providers.Locator{Held: []providers.Key{like.Key}})
+	if err != nil {
+		return nil, err
+	}
+	filter := providers.Filter{Pipeline: like.Pipeline, Branch: branch, Limit: listedRuns}
+	listing, err := lister.Newest(ctx, b.Options.Evidence, project, filter, &providers.Gaps{})
+	isSet := !listing.Until.IsZero()
+	if err == nil && isSet && len(listing.Runs) == listedRuns {
+		filter.Limit = maxSetRuns
+		listing, err = lister.Newest(ctx, b.Options.Evidence, project, filter, &providers.Gaps{})
+	}
+	runs := slices.DeleteFunc(listing.Runs, elsewhere)
+	text.Sort(runs, providers.NewestFirst)
+	if !isSet {
+		runs = around(runs, like, b.Limit)
+	}
+	return runs, err
+}
+
+// around picks of some runs, newest first, those just before one and a few of the very newest, which say whether the
+// branch has been fixed.
+func around(runs []providers.Run, run providers.Run, limit int) []providers.Run {
+	first := slices.IndexFunc(runs, func(other providers.Run) bool { return isBefore(other, run) })
+	if first < 0 {
+		first = len(runs)
+	}
+	later := min(first, max(limit/4, limit-(len(runs)-first)))
+	return slices.Concat(runs[:later], text.First(runs[first:], limit-later))
+}
+
+func isBefore(a, b providers.Run) bool { return providers.NewestFirst(a, b) > 0 }
+
+// heldOfPipeline returns the snapshot's other runs of a run's pipeline, newest first.
+func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) (runs []providers.Run, _ error) {
+	for _, key := range b.Held {
+		if key == like.Key || key.Provider() != like.Key.Provider() {
+			continue
+		}
+		reader, err := b.Options.Providers.Open(ctx, b.Options.Evidence, key)
+		switch {
+		case providers.AsError(err) != nil:
+		case err != nil:
+			return nil, err
+		case reader.Run().PipelineID == like.PipelineID && reader.Run().ID != like.ID:
+			runs = append(runs, reader.Run())
+		}
+	}
+	text.Sort(runs, providers.NewestFirst)
+	return runs, nil
+}
+
+func failedJobs(s Summary) map[string]bool {
+	jobs := map[string]bool{}
+	for _, f := range s.Failures {
+		for _, spot := range f.Spots {
+			jobs[spot.Job] = true
+		}
+	}
+	return jobs
+}

@@ -1,0 +1,219 @@
+package trend
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hlx/hlx/internal/ci/extract"
+	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/providers"
+)
+
+// Kind says whose a failure is.
+type Kind string
+
+// The kinds.
+const (
+	KindNew            Kind = "new"
+	KindUnknown        Kind = "unknown"
+	KindInherited      Kind = "inherited"
+	KindInfrastructure Kind = "infrastructure"
+	KindFlaky          Kind = "flaky"
+)
+
+// Rank puts first what most needs the reader. An outage may be the cause of what is unknown, so those keep their order.
+func (k Kind) Rank() int {
+	return map[Kind]int{KindNew: 0, KindUnknown: 1, KindInfrastructure: 1, KindInherited: 2, KindFlaky: 3}[k]
+}
+
+// brokenTries is how many failures in a row are no longer put down to a known flake.
+const brokenTries = 3
+
+// Verdict is the answer for one failure.
+type Verdict struct {
+	Kind   Kind
+	Reason string
+	// Runs are those that it rests on.
+	Runs []Witness
+	// Since is the first known run of the base that has an inherited failure.
+	Since providers.Run
+	// Fixed says that the base had the failure, and that the latest run of it which exercised that has passed.
+	Fixed bool
+	// OnBase is the failure's record in the base's other runs, whatever the kind.
+	OnBase Record
+}
+
+// Record counts the runs that have a failure, of those that exercised it, and says whether the latest of those has.
+type Record struct {
+	Failing, Of int
+	InLatest    bool
+}
+
+func recordOf(witnesses []Witness) (r Record) {
+	for _, w := range witnesses {
+		if !w.Shows.Exercised() {
+			continue
+		}
+		r.Of++
+		if w.Shows >= Flaked {
+			r.Failing++
+			r.InLatest = r.InLatest || r.Of == 1
+		}
+	}
+	return r
+}
+
+// Case is a run with all that is known around it.
+type Case struct {
+	Own Summary
+	Others
+	// PassedOnRetry counts, by signature, the other runs in which history has seen a failure pass on retry.
+	PassedOnRetry map[string]int
+}
+
+// Judge gives the verdict on one of the run's failures. Its worst error would be to call someone's breakage flaky or
+// inherited, so each of those needs evidence, and doubt ends in new or unknown.
+func (c Case) Judge(f Failure) Verdict {
+	if f.PassedOnRetry() {
+		return Verdict{Kind: KindFlaky, Reason: "It passed on retry.", Runs: []Witness{{Run: c.Own.Run, Shows: Flaked}}}
+	}
+	v := c.trialOf(f).verdict()
+	v.OnBase = recordOf(witnessesOf(f, c.Base))
+	return v
+}
+
+func (t trial) verdict() Verdict {
+	switch {
+	case t.failure.Category == extract.CategoryInfrastructure:
+		return t.infrastructure()
+	case t.isInherited():
+		return t.inherited()
+	case t.isKnownFlake() && t.here.tries < brokenTries:
+		return t.flaky()
+	case t.nearest >= 0 && t.base[t.nearest].Shows != Failed:
+		return t.new()
+	}
+	return t.unknown()
+}
+
+// trial is the evidence on one failure. Its lists are newest first.
+type trial struct {
+	Case
+	failure Failure
+	// base has the runs of the base, with the run itself if it is one of them, and all has every run.
+	base, all []Witness
+	// from is the first of base that the run can have been built on. nearest is the first from there that exercised the
+	// failure, or -1.
+	from, nearest int
+	flakes        flakeRecord
+	// here is the streak on the run's own branch.
+	here streak
+}
+
+func (c Case) trialOf(f Failure) trial {
+	own := Witness{Run: c.Own.Run, Shows: Failed, tries: max(f.Tries, 1)}
+	newestFirst := func(a, b Witness) int { return providers.NewestFirst(a.Run, b.Run) }
+	t := trial{Case: c, failure: f, base: witnessesOf(f, c.Base)}
+	t.all = slices.Concat(t.base, witnessesOf(f, c.Rest), []Witness{own})
+	text.Sort(t.all, newestFirst)
+	if c.IsOwn {
+		t.base = append(t.base, own)
+		text.Sort(t.base, newestFirst)
+	}
+	t.from = t.builtOn()
+	t.nearest = t.findNearest()
+	t.flakes = flakeRecordOf(t.all)
+	branch := slices.DeleteFunc(slices.Clone(t.all), func(w Witness) bool { return w.Run.Branch != own.Run.Branch })
+	t.here = streakAt(branch, slices.IndexFunc(branch, t.isOwn))
+	return t
+}
+
+func (t trial) isOwn(w Witness) bool { return w.Run.ID == t.Own.Run.ID }
+
+// builtOn finds the newest run of the commit that a pull request was merged onto, or else the last before the run. If
+// the commit is known and no run is of it, nothing says which runs came before it.
+func (t trial) builtOn() int {
+	fits := func(w Witness) bool { return isBefore(w.Run, t.Own.Run) }
+	if commit := t.Own.Run.BaseCommit; commit != "" {
+		fits = func(w Witness) bool { return w.Run.Commit == commit }
+	}
+	if at := slices.IndexFunc(t.base, fits); at >= 0 {
+		return at
+	}
+	return len(t.base)
+}
+
+// findNearest takes a run that passed without the test only if none before it has the test, which is then a new one.
+func (t trial) findNearest() int {
+	absent := -1
+	for at := t.from; at < len(t.base); at++ {
+		if t.base[at].Shows.Exercised() {
+			return at
+		}
+		if t.base[at].Shows == Absent && absent < 0 {
+			absent = at
+		}
+	}
+	return absent
+}
+
+func (t trial) isKnownFlake() bool {
+	return !t.failure.Generic && (len(t.flakes.proof) > 0 || t.PassedOnRetry[t.failure.Signature] > 0)
+}
+
+// isInherited does not look past a run that is not held, since that may be the one that fixed the base.
+func (t trial) isInherited() bool {
+	if t.nearest < 0 || t.base[t.nearest].Shows != Failed || t.failure.Generic || t.unreadNearer() > 0 {
+		return false
+	}
+	return !t.isKnownFlake() || streakAt(t.base, t.nearest).tries >= brokenTries
+}
+
+func (t trial) unreadNearer() (count int) {
+	end := t.nearest
+	if end < 0 {
+		end = len(t.base)
+	}
+	for _, w := range t.base[t.from:end] {
+		if w.unread {
+			count++
+		}
+	}
+	return count
+}
+
+// fixedIn returns the latest run of the base that exercised the failure, if that is after one and passed.
+func (t trial) fixedIn(after int) (Witness, bool) {
+	latest := slices.IndexFunc(t.base[:after], func(w Witness) bool { return w.Shows.Exercised() })
+	if latest < 0 {
+		return Witness{}, false
+	}
+	return t.base[latest], t.base[latest].Shows != Failed
+}
+
+func (t trial) branch() string {
+	if t.Branch == "" {
+		return "this pipeline"
+	}
+	return t.Branch
+}
+
+// Label names a run in a sentence.
+func Label(run providers.Run) string {
+	if run.Number == "" || run.Number[0] < '0' || run.Number[0] > '9' {
+		return run.Number
+	}
+	return "#" + run.Number
+}
+
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
+
+func commitRange(from, to providers.Run) string {
+	if from.Commit == "" || to.Commit == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.7s..%.7s", from.Commit, to.Commit)
+}
