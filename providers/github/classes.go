@@ -33,6 +33,12 @@ var (
 	ClassArtifacts = providers.NewClass(runKey+"/artifacts/pages/{page}", "list_run_artifacts", runKey, brief, long)
 )
 
+// The commits that led to a run. A comparison's query is base...head, and a commit's is its hash.
+var (
+	ClassComparison = providers.NewClass(runKey+"/compare/{query}", "compare_commits", runKey, long, stored).As(providers.RoleLeaf)
+	ClassCommit     = providers.NewClass(runKey+"/commits/{query}", "get_commit", runKey, long, stored).As(providers.RoleLeaf)
+)
+
 // The resources that an id alone names. A re-run gives its jobs and artifacts new ids, except on Gitea.
 var (
 	ClassJob         = providers.NewClass(jobKey, "get_job", "", brief, long).As(providers.RoleJob)
@@ -58,7 +64,7 @@ var ClassPull = providers.NewClass(repoKey+"/pulls/{query}", "get_pull_request",
 func Classes() []*providers.Class {
 	return []*providers.Class{
 		ClassRun, ClassAttempt, ClassJobs, ClassArtifacts, ClassJob, ClassJobLog, ClassAnnotations, ClassArtifact,
-		ClassRunList, ClassRunSet, ClassWorkflows, ClassPull,
+		ClassRunList, ClassRunSet, ClassWorkflows, ClassPull, ClassComparison, ClassCommit,
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Recollect has no command for a list of runs, since its tool knows the question.
 func (p provider) Recollect(ctx context.Context, in providers.Evidence, miss providers.Miss) (providers.Key, []string) {
-	if miss.Query != "" {
+	if miss.Query != "" && miss.RunID == 0 {
 		return "", nil
 	}
 	run := runFor(ctx, in, miss)
@@ -26,7 +26,7 @@ func (p provider) Recollect(ctx context.Context, in providers.Evidence, miss pro
 		}
 	}
 	switch {
-	case miss.RunID != 0 && miss.Class != ClassAttempt:
+	case miss.RunID != 0 && miss.Class != ClassAttempt && miss.Query == "":
 	case miss.Holder != "" && (miss.Class == ClassJob || miss.Class == ClassJobLog) && miss.Scopes.Logs != "all":
 		argv = append(argv, "--log-scope", "all")
 	default:

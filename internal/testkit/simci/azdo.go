@@ -15,7 +15,8 @@ const continuationHeader = "X-Ms-Continuationtoken"
 
 const azdoParams = `api-version $top $skip continuationToken reply_to queryOrder name definitions tagFilters statusFilter resultFilter
 	reasonFilter branchName buildNumber repositoryId repositoryType minTime maxTime startLine artifactName $format format subPath
-	itemPath isShallow buildUri includeRunDetails detailsToInclude outcomes testSubResultId`
+	itemPath isShallow buildUri includeRunDetails detailsToInclude outcomes testSubResultId
+	fromBuildId toBuildId baseVersion baseVersionType targetVersion targetVersionType diffCommonCommit top`
 
 // projectRoutes follow /{org}/{project}/_apis/.
 var projectRoutes = []route{
@@ -28,6 +29,9 @@ var projectRoutes = []route{
 	{"build/builds/*/logs/*", withBuild((*call).log)},
 	{"build/builds/*/changes", withBuild((*call).changeList)},
 	{"build/builds/*/artifacts", withBuild((*call).artifactList)},
+	{"build/changes", (*call).changesBetweenBuilds},
+	{"git/repositories/*/diffs/commits", (*call).gitDiff},
+	{"git/repositories/*/commits/*/changes", (*call).gitCommitChanges},
 	{"artifact/*/content", (*call).pipelineArtifact},
 	{"test/runs", (*call).runList},
 	{"test/runs/*/attachments", withRun((*call).runAttachments)},

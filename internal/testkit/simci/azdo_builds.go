@@ -211,11 +211,13 @@ type changeJSON struct {
 }
 
 func (c *call) changeList(b *Build) reply {
-	return tokenPage(c, mapped(window(b.Changes, 0, maxChanges), func(change Change) changeJSON {
-		message := clip(change.Message, maxChangeMessage)
-		return changeJSON{
-			change.ID, message, message != change.Message, "GitHub", personJSON{change.Author}, azdoTime(change.Time),
-			"https://github.com/" + b.Repository + "/commit/" + change.ID,
-		}
-	}), defaultChanges)
+	return tokenPage(c, mapped(window(b.Changes, 0, maxChanges), b.changeJSON), defaultChanges)
+}
+
+func (b *Build) changeJSON(change Change) changeJSON {
+	message := clip(change.Message, maxChangeMessage)
+	return changeJSON{
+		change.ID, message, message != change.Message, "GitHub", personJSON{change.Author}, azdoTime(change.Time),
+		"https://github.com/" + b.Repository + "/commit/" + change.ID,
+	}
 }

@@ -99,8 +99,8 @@ func newBuild(spec Spec) *Build {
 		SourceVersion: commit(0), Status: InProgress, Reason: "individualCI", RequestedFor: "GitHub",
 		QueueTime: queued, StartTime: queued.Add(11 * time.Second),
 		Changes: []Change{
-			{commit(1), "Pool the buffers of the JSON reader", "dotnet-bot", queued.Add(-4 * time.Minute)},
-			{commit(2), "Update dependencies from dotnet/arcade", "dotnet-bot", queued.Add(-3 * time.Hour)},
+			{commit(1), "Pool the buffers of the JSON reader", "dotnet-bot", queued.Add(-4 * time.Minute), []string{"src/Json/Reader.cs"}},
+			{commit(2), "Update dependencies from dotnet/arcade", "dotnet-bot", queued.Add(-3 * time.Hour), []string{"global.json"}},
 		},
 	}
 	if rest, isPull := strings.CutPrefix(b.Branch, "refs/pull/"); isPull {

@@ -31,6 +31,8 @@ var githubRoutes = []route{
 	{"actions/artifacts/*/zip", withUpload((*call).uploadDownload)},
 	{"check-runs/*/annotations", withRunJob((*call).annotations)},
 	{"pulls/*", (*call).pullRequest},
+	{"compare/*", (*call).comparison},
+	{"commits/*", (*call).commit},
 }
 
 func (c *call) github() reply {

@@ -39,6 +39,8 @@ type Run struct {
 	PullRequest int
 	Fork        bool
 	CreatedAt   time.Time
+	// Changes are the commits since the run before, newest first. If nil there is one, of SHA and Title.
+	Changes []Change
 	// Attempts are in order, so the last is the latest.
 	Attempts  []Attempt
 	Artifacts []RunArtifact

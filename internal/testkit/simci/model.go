@@ -109,6 +109,7 @@ type Issue struct {
 type Change struct {
 	ID, Message, Author string
 	Time                time.Time
+	Files               []string
 }
 
 // The kinds of artifact that can be downloaded.

@@ -68,6 +68,11 @@ func (g *Origin) Fetch(ctx context.Context, req providers.Request) (*providers.R
 	case github.ClassPull:
 		_, response, err := g.Revalidate(ctx, g.api(ref, nil, "pulls", ref.Query), req.Stale, live.ObjectWith("head"))
 		return response, err
+	case github.ClassComparison:
+		base, head, _ := strings.Cut(ref.Query, "...")
+		return g.fetchCommits(ctx, ref, "compare", "commits", base, head)
+	case github.ClassCommit:
+		return g.fetchCommits(ctx, ref, "commits", "sha", ref.Query)
 	case github.ClassRunList:
 		return g.fetchRuns(ctx, req)
 	case github.ClassJobLog:
@@ -102,6 +107,14 @@ func (g *Origin) fetchJob(ctx context.Context, req providers.Request) (*provider
 		response.Provisional = true
 	}
 	return response, err
+}
+
+// fetchCommits gets what a route says of some commits, in an object that has the field mark.
+func (g *Origin) fetchCommits(ctx context.Context, ref providers.Ref, route, mark string, commits ...string) (*providers.Response, error) {
+	if err := providers.CheckCommits(ref, commits...); err != nil {
+		return nil, err
+	}
+	return g.FetchJSON(ctx, g.api(ref, nil, route, ref.Query), live.ObjectWith(mark))
 }
 
 func (g *Origin) fetchRuns(ctx context.Context, req providers.Request) (*providers.Response, error) {
