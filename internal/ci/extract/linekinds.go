@@ -62,18 +62,18 @@ func namesOnlyWhat(body string) bool {
 func isPassMark(body string) bool { return startsWithAny(body, "✓", "✔", "√") }
 
 // routineStarts open passing tests, progress and echoed commands.
-var routineStarts = []string{
+var routineStarts = prefixesOf(
 	"ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "Passed ", "[       OK ]", "[ RUN      ]", "$ ", "+ ", "++ ",
 	"[command]", "##[debug]", "##[group]", "##[endgroup]", "Download", "Compiling ", "checking ", "Installing ", "Fetching ",
 	"Unpacking ", "Setting up ", "Get:", "go: downloading", "XFAIL", "XPASS", "SKIP", "?   \t", "Progress", "Requirement already",
 	"Selecting previously", "Preparing to unpack", "-- Performing Test", "-- Looking for", "-- Installing", "libtool: compile",
 	"libtool: link", "EXPECTED FAIL", "[Pipeline] ", "# Subtest:", "raise ", "throw new ", "HEAD is now at", "* [new ",
-}
+)
 
 // isRoutine recognises passing tests, progress and echoed commands, whatever words they hold.
 func isRoutine(body string) bool {
 	body = trimIndent(strings.TrimPrefix(strings.TrimPrefix(body, "[INFO]"), "[info]"))
-	return isPassMark(body) || startsWithAny(body, routineStarts...) ||
+	return isPassMark(body) || routineStarts.open(body) ||
 		endsWithAny(body, " ok", " OK", " PASSED", " PASS", ".Passed", " SKIPPED", " started.") ||
 		strings.HasPrefix(body, "[") && isCommand(body) || strings.HasPrefix(body, "> [") && strings.Contains(body, "] RUN ") ||
 		strings.HasPrefix(body, "make") && containsAny(body, ": Entering directory", ": Leaving directory") ||
@@ -142,7 +142,7 @@ func isFrame(body string) bool {
 }
 
 // epilogueStarts open the lines that tools print after any failure.
-var epilogueStarts = []string{
+var epilogueStarts = prefixesOf(
 	"To see the full stack trace", "Re-run Maven using", "For more information about", "[Help ", "-> [Help ",
 	"After correcting the problems", "Total time: ", "mvn <", "BUILD FAILURE", "BUILD FAILED", "FAILURE: Build ", "* Try:",
 	"Run with --", "> Run with --", "* Get more help", "> Get more help", "Finished: FAILURE", "Done. Your build exited",
@@ -150,7 +150,7 @@ var epilogueStarts = []string{
 	"Exit status ", "Failed at the ", "Test failed.  See above", "info Visit https://yarnpkg", "error Command failed with exit code",
 	"Build failed with exit code", "The operation was canceled", "Test Run Failed.", "Error: The operation was canceled", "Node.js v",
 	"note: This error originates from", "Some errors have detailed explanations",
-}
+)
 
 // isEpilogue recognises what tools print after any failure: that there was one, and general advice.
 func isEpilogue(body string) bool {
@@ -161,5 +161,5 @@ func isEpilogue(body string) bool {
 	body = trimIndent(body)
 	return body == "" || body == "Build failed." || body == "Build FAILED." || body == "FAIL" ||
 		strings.HasSuffix(body, ".log") && strings.Contains(body, "_logs") ||
-		startsWithAny(body, epilogueStarts...)
+		epilogueStarts.open(body)
 }

@@ -61,6 +61,20 @@ func startsWithAny(text string, prefixes ...string) bool {
 	return false
 }
 
+// prefixSet holds many prefixes by their first byte, so that a text is compared with few.
+type prefixSet map[byte][]string
+
+func prefixesOf(prefixes ...string) prefixSet {
+	set := prefixSet{}
+	for _, prefix := range prefixes {
+		set[prefix[0]] = append(set[prefix[0]], prefix)
+	}
+	return set
+}
+
+// open reports that one of the prefixes starts the text.
+func (s prefixSet) open(text string) bool { return text != "" && startsWithAny(text, s[text[0]]...) }
+
 func endsWithAny(text string, suffixes ...string) bool {
 	for _, suffix := range suffixes {
 		if strings.HasSuffix(text, suffix) {
