@@ -9,7 +9,11 @@ func parseLocated(v logView) (logMatch, bool) {
 	l := v.line(0)
 	word := upTo(l.body, " ")
 	colon := strings.IndexByte(word, ':')
-	if colon < 0 || !hasShape(l.body[colon:], ":0") && !(hasShape(l.body[colon:], ": 0") && !strings.HasSuffix(word, "sh:")) {
+	if colon < 0 {
+		return logMatch{}, false
+	}
+	spaced := hasShape(l.body[colon:], ": 0") && !strings.HasSuffix(word, "sh:")
+	if !spaced && !hasShape(l.body[colon:], ":0") {
 		return logMatch{}, false
 	}
 	place := l.body
@@ -39,7 +43,8 @@ func parseLocated(v logView) (logMatch, bool) {
 		m.message = strings.TrimSpace(rest + " " + v.join(1, min(1, m.length)))
 	}
 	if containsAny(rest, "arning", "WARNING") {
-		m.weight, m.aside = 0.45, !l.flagged && !(m.category == CategoryLint && !strings.HasSuffix(rest, "]"))
+		byLinter := m.category == CategoryLint && !strings.HasSuffix(rest, "]") // A compiler names its flag in brackets.
+		m.weight, m.aside = 0.45, !l.flagged && !byLinter
 	}
 	return m, true
 }
