@@ -38,6 +38,8 @@ type Collector struct {
 	// Version goes in the manifest, as do the AuthWarnings about a provider's credential.
 	Version      string
 	AuthWarnings func(ctx context.Context, provider string) []string
+	// ReadBaseline is needed for a Job with a Baseline.
+	ReadBaseline BaselineReader
 	// OnProgress is told of each change, one call at a time, and must return quickly.
 	OnProgress func(Progress)
 	// OnCollected is given the evidence of a collection that has not failed, after any export. It is valid for the call.
@@ -51,6 +53,8 @@ type Job struct {
 	Export string
 	// ManifestPath defaults to public/hlx-collect-manifest.json in the cache's base.
 	ManifestPath string
+	// Baseline is how many runs of the base Collect takes too, as far as verdicts need them.
+	Baseline int
 	// Resume reuses what an earlier run of the same collection pinned.
 	Resume bool
 	// Timeout ends the fetching, as the end of the context does. What was fetched is still exported.

@@ -18,14 +18,18 @@ func (f *fetcher) Download(ctx context.Context, s providers.Step, flag string) {
 		f.Skip(s, providers.SkipPolicyExcluded, "--"+flag+" does not select this file")
 		return
 	}
-	budget := f.budget
-	if !f.Policy.AllowLarge {
-		budget = budget.WithFileLimit(f.Policy.MaxFileBytes)
+	f.begin(s).download(ctx, s.Ref.Key())
+}
+
+// download ends the attempt at a file, which is skipped if it is past a budget.
+func (t *fetch) download(ctx context.Context, key providers.Key) {
+	budget, policy := t.fetcher.budget, t.fetcher.Policy
+	if !policy.AllowLarge {
+		budget = budget.WithFileLimit(policy.MaxFileBytes)
 	}
-	t := f.begin(s)
-	err := t.takeWithin(ctx, budget, s.Ref.Key())
+	err := t.takeWithin(ctx, budget, key)
 	if limit, ok := errors.AsType[*providers.LimitError](err); ok {
-		t.Defer(fmt.Sprintf("%s was not downloaded: %v", s.Ref.Key(), limit))
+		t.Defer(fmt.Sprintf("%s was not downloaded: %v", key, limit))
 		return
 	}
 	t.End(ctx, err)

@@ -21,6 +21,9 @@ func (c *Collector) Collect(ctx context.Context, providerName, text string, job 
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkBaseline(own, job.Baseline); err != nil {
+		return nil, err
+	}
 	run, err := c.open(job, own)
 	if err != nil {
 		return nil, err
@@ -49,6 +52,9 @@ func (c *Collector) Collect(ctx context.Context, providerName, text string, job 
 	f.verify(ctx)
 	m := run.buildManifest(f, context.Cause(fetching))
 	run.describe(ctx, m, f.view, f.view.Masked())
+	if job.Baseline > 0 {
+		run.addBaseline(fetching, f, m)
+	}
 	run.export(ctx, m, f.view)
 	return m, run.conclude(m, slices.ContainsFunc(m.IncompleteDetails, isResumable))
 }

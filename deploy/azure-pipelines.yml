@@ -22,9 +22,10 @@ jobs:
           echo "##vso[task.prependpath]$AGENT_TEMPDIRECTORY/bin"
         displayName: Install hlx
 
+      # The baseline is the earlier builds by which triage tells a new failure from an inherited or flaky one.
       - bash: |
           hlx collect azdo-build "${SYSTEM_COLLECTIONURI}${SYSTEM_TEAMPROJECTID}/_build/results?buildId=${BUILD_BUILDID}" \
-            --export "$AGENT_TEMPDIRECTORY/hlx-snapshot" --timeout 10m
+            --baseline 10 --export "$AGENT_TEMPDIRECTORY/hlx-snapshot" --timeout 10m
           status=$?
           # Exit 2 is a valid snapshot whose manifest declares gaps.
           if [ "$status" -eq 2 ]; then

@@ -10,17 +10,20 @@ data:
     # On the volume, so that the next pod continues a run that was cut short.
     cacheDir: /var/lib/hlx/cache
     jobs:
-      - name: runtime-failures
+      - name: runtime-daily
         # The CronJob starts the runs. This tells `hlx daemon status` how often to expect one.
         schedule: "*/30 * * * *"
         query:
           org: dnceng-public
           project: public
           definitionName: runtime
-          result: failed
+          # Not only the failures: without the runs that passed, every verdict is unknown.
+          status: completed
           queryOrder: finishTimeDescending
           last: 24h
-        export: /var/lib/hlx/runtime-failures
+        policy:
+          maxBuilds: 200
+        export: /var/lib/hlx/runtime-daily
         retention:
           count: 24
           bytes: 10GiB

@@ -28,7 +28,8 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           RUN_URL: ${{ github.event.workflow_run.html_url }}
         # Exit 2 is a valid snapshot whose manifest declares gaps.
-        run: hlx collect github-run "$RUN_URL" --export snapshot --timeout 10m || [ $? -eq 2 ]
+        # The baseline is the earlier runs by which triage tells a new failure from an inherited or flaky one.
+        run: hlx collect github-run "$RUN_URL" --baseline 10 --export snapshot --timeout 10m || [ $? -eq 2 ]
 
       - uses: actions/upload-artifact@v4
         with:

@@ -5,17 +5,20 @@ logFormat: json
 cacheDir: /var/cache/hlx
 
 jobs:
-  # Replay it with HLX_EVAL_SNAPSHOT=/var/lib/hlx/runtime-failures/latest.
-  - name: runtime-failures
+  # Replay it with HLX_EVAL_SNAPSHOT=/var/lib/hlx/runtime-daily/latest.
+  - name: runtime-daily
     schedule: "*/15 * * * *"
     query:
       org: dnceng-public
       project: public
       definitionName: runtime
-      result: failed
+      # Not only the failures: without the runs that passed, every verdict is unknown.
+      status: completed
       queryOrder: finishTimeDescending
       last: 24h
-    export: /var/lib/hlx/runtime-failures
+    policy:
+      maxBuilds: 200
+    export: /var/lib/hlx/runtime-daily
     retention:
       count: 24
       bytes: 20GiB

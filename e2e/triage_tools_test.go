@@ -133,6 +133,7 @@ func TestTriagePrefersReportsAndFallsBackOneAtATime(t *testing.T) {
 	args := hlxtest.Args{"run": build.ID}
 	for _, on := range []hlxtest.Machine{
 		machine, hlxtest.Replaying(t, machine.Snapshot(build, "--download-azdo-artifacts", "junit-*")),
+		hlxtest.Replaying(t, machine.Snapshot(build, "--baseline", "1")),
 	} {
 		client := on.Connect(nil)
 		client.Follow(client.JSON(triageTool, args).Has(both), "findings.1.more").Has(hlxtest.Want{"tests.failed": 1, "format": "junit"})

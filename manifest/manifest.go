@@ -51,6 +51,7 @@ type Header struct {
 	Cache       Cache          `json:"cache"`
 	Snapshot    Snapshot       `json:"snapshot"`
 	Holdings    Holdings       `json:"holdings,omitzero"`
+	Baseline    *Baseline      `json:"baseline,omitempty"`
 	Redaction   Redaction      `json:"redaction,omitzero"`
 	// Complete means that there are no gaps.
 	Complete          bool  `json:"complete"`
@@ -178,6 +179,20 @@ type Holdings struct {
 	Checkout  *HeldCheckout `json:"checkout,omitempty"`
 	// OtherRuns are those of every provider that has no field above.
 	OtherRuns []OtherRun `json:"otherRuns,omitempty"`
+}
+
+// Baseline is what was taken of other runs for the verdicts on the one that is held. They are held only in part, so
+// Holdings does not list them.
+type Baseline struct {
+	// Limit is the most runs that were asked for.
+	Limit  int    `json:"limit"`
+	Branch string `json:"branch,omitempty"`
+	// Runs are the keys of their records, newest first.
+	Runs []providers.Key `json:"runs,omitempty"`
+	// LastGreen is the run whose logs of the failed jobs were taken too.
+	LastGreen providers.Key `json:"lastGreen,omitempty"`
+	// Gaps do not make the collection incomplete.
+	Gaps []Gap `json:"gaps,omitempty"`
 }
 
 // Holder is a provider that has fields of its own in Holdings.

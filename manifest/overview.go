@@ -35,6 +35,8 @@ type Overview struct {
 	HelixJobs     []string       `json:"helixJobs"`
 	OtherRuns     []OtherRun     `json:"otherRuns,omitempty"`
 	Checkout      *HeldCheckout  `json:"checkout,omitempty"`
+	// Baseline is the most runs of the base that were taken for verdicts.
+	Baseline int `json:"baseline,omitempty"`
 	// Scopes is absent for an exported cache, which followed no policy.
 	Scopes           *providers.Scopes         `json:"scopes,omitempty"`
 	Gaps             []Gap                     `json:"gaps"`
@@ -59,6 +61,9 @@ func (h Header) Overview() Overview {
 		Gaps: orEmpty(h.IncompleteDetails), Running: orEmpty(h.Running),
 		Keys: contents.Keys, RecordedFailures: contents.RecordedFailures, RawBytes: contents.RawBytes,
 		StoredBytes: contents.Index.Bytes + contents.Pack.Bytes, Masked: h.Redaction.Total, Binaries: h.Redaction.Binaries,
+	}
+	if h.Baseline != nil {
+		overview.Baseline = h.Baseline.Limit
 	}
 	if p := h.Policy; p != nil {
 		overview.Scopes = &providers.Scopes{Logs: p.LogScope, Tests: p.TestScope, TestAttachments: p.TestAttachmentScope, Helix: p.HelixScope}

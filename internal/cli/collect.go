@@ -23,7 +23,7 @@ func collectCommand() *cli.Command {
 	text.Sort(known, func(a, b providers.Provider) int { return cmp.Compare(a.Spec().Name, b.Spec().Name) })
 	for _, provider := range known {
 		spec, how := provider.Spec(), providers.CollectionOf(provider)
-		command.Subcommands = append(command.Subcommands, collectRunCommand(spec, how))
+		command.Subcommands = append(command.Subcommands, collectRunCommand(provider))
 		if how.Query != nil {
 			command.Subcommands = append(command.Subcommands, collectSetCommand(spec, how))
 		}
@@ -34,7 +34,8 @@ func collectCommand() *cli.Command {
 
 type collectFunc func(*cli.Context, *collector.Collector) (*manifest.Manifest, error)
 
-func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Command {
+func collectRunCommand(provider providers.Provider) *cli.Command {
+	spec, how := provider.Spec(), providers.CollectionOf(provider)
 	job := &collector.Job{Policy: collector.DefaultPolicy()}
 	collect := func(c *cli.Context, gatherer *collector.Collector) (*manifest.Manifest, error) {
 		job.Argv = os.Args[1:]
@@ -43,6 +44,10 @@ func collectRunCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 	command := &cli.Command{
 		Name: collector.Command(spec), Usage: cmp.Or(how.Usage, "collect one "+spec.Noun),
 		ArgsUsage: cmp.Or(how.Argument, "<"+spec.Noun+">"), Flags: collectFlags(job, how),
+	}
+	if _, hasList := provider.(providers.Lister); hasList {
+		const usage = "also take what verdicts need of `N` runs of the base, and the last green logs of the failed jobs"
+		command.Flags = append(command.Flags, optionFlags([]providers.Option{{Name: "baseline", Value: &job.Baseline, Usage: usage}})...)
 	}
 	command.Description = "Exits 0 if nothing is missing, 2 if the manifest declares gaps (the snapshot is still exported), and 1 on failure."
 	command.Flags = append(command.Flags, jsonFlag("print the manifest"), schemaFlag(manifest.Manifest{}, nil),
@@ -114,6 +119,7 @@ func printCollection(w io.Writer, m *manifest.Manifest) {
 	if s := m.Snapshot; s.Exported {
 		printf(w, "Snapshot: %s (%s, id %s)", s.Path, text.ByteSize(s.Index.Bytes+s.Pack.Bytes), s.ID)
 	}
+	printBaseline(w, m.Baseline)
 	printGaps(w, m.IncompleteDetails, 10)
 	if m.Recovery != nil {
 		printf(w, "To continue: %s", m.Recovery.Command)
@@ -126,5 +132,26 @@ func printGaps(w io.Writer, gaps []manifest.Gap, limit int) {
 		return
 	}
 	printf(w, "Incomplete, gaps: %d", len(gaps))
-	printSome(w, gaps, limit, func(gap manifest.Gap) string { return "[" + gap.Code + "] " + text.OneLine(gap.Message) }, " in the manifest")
+	printSome(w, gaps, limit, gapLine, " in the manifest")
+}
+
+func gapLine(gap manifest.Gap) string { return "[" + gap.Code + "] " + text.OneLine(gap.Message) }
+
+func printBaseline(w io.Writer, baseline *manifest.Baseline) {
+	const gapsShown = 5
+	if baseline == nil {
+		return
+	}
+	line := "Baseline: " + text.Count(len(baseline.Runs), "run")
+	if baseline.Branch != "" {
+		line += " of " + text.OneLine(baseline.Branch)
+	}
+	if baseline.LastGreen != "" {
+		line += ", last green " + text.OneLine(string(baseline.LastGreen))
+	}
+	if len(baseline.Gaps) > 0 {
+		line += ", with " + text.Count(len(baseline.Gaps), "gap")
+	}
+	printf(w, "%s", line)
+	printSome(w, baseline.Gaps, gapsShown, gapLine, " in the manifest")
 }

@@ -70,9 +70,16 @@ func (e *Env) Triage(ctx context.Context) triage.Options {
 
 // Baseline returns the reader of the runs around one, which takes at most limit from a service's list.
 func (e *Env) Baseline(ctx context.Context, limit int) trend.Baseline {
-	held := e.Locator("", "").Held
-	// Asking a snapshot of one run for a list would only be recorded as a miss.
-	return trend.Baseline{Options: e.Triage(ctx), Limit: limit, Held: held, Unlisted: e.Snapshot != nil && len(held) < 2}
+	b := trend.Baseline{Options: e.Triage(ctx), Limit: limit, Held: e.Locator("", "").Held}
+	switch {
+	case e.Snapshot == nil:
+	case e.Snapshot.Baseline > 0:
+		b.Limit = min(limit, e.Snapshot.Baseline)
+	default:
+		// Asking a snapshot of one run for a list would only be recorded as a miss.
+		b.Unlisted = len(b.Held) < 2
+	}
+	return b
 }
 
 // RememberHeld diagnoses the runs of the snapshot and records them. One whose record it lacks is passed over.

@@ -1,0 +1,140 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hlx/hlx/internal/testkit/hlxtest"
+	"github.com/hlx/hlx/internal/testkit/simci"
+)
+
+// baselineWorld has runs 1 to n of main, an hour apart, and a pull request's failed run that follows the third.
+type baselineWorld struct {
+	sim          *simci.Server
+	machine      hlxtest.Machine
+	command, url string
+	// runs is the prefix of the runs' keys, and path that of their requests.
+	runs, path string
+}
+
+// eachBaselineWorld takes the results of main's runs, oldest first, as P for passed and F for failed.
+func eachBaselineWorld(t *testing.T, results string, test func(*testing.T, baselineWorld)) {
+	start := time.Now().Add(-72 * time.Hour).Truncate(time.Hour)
+	hour := func(n int) time.Time { return start.Add(time.Duration(n) * time.Hour) }
+	pulled := hour(2).Add(30 * time.Minute)
+	t.Run("azdo", func(t *testing.T) {
+		t.Parallel()
+		sim, machine := hlxtest.Simulate(t, simci.Options{Token: toolsToken, PageSize: 4})
+		spec := simci.Spec{Org: "acme", Project: "web", Branch: "refs/heads/main", Jobs: 3, LogLines: 5, TestResults: 4, WorkItems: 2}
+		for i, result := range results {
+			spec.ID, spec.Seed, spec.QueueTime, spec.Succeeded = int64(i+1), uint64(i+1), hour(i), result == 'P'
+			sim.Add(simci.Generate(spec))
+		}
+		spec.ID, spec.Seed, spec.QueueTime, spec.Succeeded, spec.Branch = 99, 99, pulled, false, "refs/pull/7/merge"
+		pull := simci.Generate(spec)
+		sim.Add(pull)
+		test(t, baselineWorld{sim, machine, "azdo-build", pull.URL(), "azdo/acme/web/builds/", "/builds/"})
+	})
+	t.Run("github", func(t *testing.T) {
+		t.Parallel()
+		sim, machine := hlxtest.Simulate(t, simci.Options{GitHubToken: toolsToken, PageSize: 4})
+		spec := simci.RunSpec{Branch: "main", Jobs: 4, LogLines: 5}
+		for i, result := range results {
+			spec.ID, spec.Seed, spec.CreatedAt, spec.Succeeded = int64(i+1), uint64(i+1), hour(i), result == 'P'
+			sim.AddRun(runWithoutTimeout(spec))
+		}
+		spec.ID, spec.Seed, spec.CreatedAt, spec.Succeeded, spec.Branch, spec.PullRequest = 99, 99, pulled, false, "topic", 7
+		pull := runWithoutTimeout(spec)
+		sim.AddRun(pull)
+		test(t, baselineWorld{sim, machine, "github-run", pull.URL(), "github/acme/web/runs/", "/runs/"})
+	})
+}
+
+// runWithoutTimeout leaves out the job whose failure is too generic for a verdict.
+func runWithoutTimeout(spec simci.RunSpec) *simci.Run {
+	run := simci.GenerateRun(spec)
+	run.Latest().Jobs = slices.DeleteFunc(run.Latest().Jobs, func(job simci.Job) bool { return job.Name == simci.RunTimeoutJob })
+	return run
+}
+
+func (w baselineWorld) collect(flags ...string) hlxtest.Result {
+	return w.machine.Run(append([]string{"collect", w.command, w.url, "--retry-count", "1"}, flags...)...)
+}
+
+// replaysAsLive compares the whole answers, and returns that of the snapshot, which is asked for no run by name.
+func (w baselineWorld) replaysAsLive(t *testing.T, snapshot string, liveFlags ...string) hlxtest.Document {
+	t.Helper()
+	live := hlxtest.NewMachine(t, w.sim.Env()...).Run(append([]string{"triage", w.url, "--json"}, liveFlags...)...).Exits(0)
+	replayed := hlxtest.Replaying(t, w.machine.Path(snapshot)).Run("triage", "--json").Exits(0)
+	toolsSame(t, "triage", replayed.Stdout, live.Stdout)
+	return replayed.JSON()
+}
+
+func TestBaselineReplaysTheLiveVerdicts(t *testing.T) {
+	t.Parallel()
+	for results, want := range map[string]struct{ advice, kind, green string }{
+		"FPPPP": {"fix", "new", "3"}, "PFFFF": {"wait", "inherited", "1"}, "PPFFP": {"rebase", "inherited", "2"},
+	} {
+		t.Run(results, func(t *testing.T) {
+			t.Parallel()
+			eachBaselineWorld(t, results, func(t *testing.T, w baselineWorld) {
+				collected := w.collect("--baseline", "10", "--export", "snap", "--json").Exits(0)
+				hlxtest.CheckManifest(t, []byte(collected.Stdout))
+				collected.JSON().Has(hlxtest.Want{
+					"baseline.branch": "main", "baseline.runs.4": w.runs + "1", "baseline.lastGreen": w.runs + want.green, "baseline.gaps": nil,
+				})
+				w.machine.Run("snapshot", "validate", "snap").Exits(0)
+				w.replaysAsLive(t, "snap").Has(hlxtest.Want{"advice": want.advice, "findings.0.verdict.kind": want.kind})
+			})
+		})
+	}
+}
+
+func TestBaselineKeepsToItsLimitAndHoldsTheGreenLogs(t *testing.T) {
+	t.Parallel()
+	eachBaselineWorld(t, "PFF", func(t *testing.T, w baselineWorld) {
+		w.collect("--baseline", "1", "--export", "snap").Exits(0).Says("Baseline: 1 run of main, last green " + w.runs + "1")
+		w.replaysAsLive(t, "snap", "--baseline", "1")
+		hlxtest.Replaying(t, w.machine.Path("snap")).Run("search", "--json", "--regex", "--result", "succeeded", ".").Exits(0).JSON().
+			Has(hlxtest.Want{"matchingBuilds": 1})
+
+		// The cache now holds the baseline, and a snapshot without the flag has none of it.
+		plain := w.collect("--export", "plain", "--json").Exits(0).JSON().Has(hlxtest.Want{"baseline": nil})
+		w.machine = hlxtest.NewMachine(t, w.sim.Env()...)
+		w.collect("--export", "plain", "--json").Exits(0).JSON().Has(hlxtest.Want{"snapshot.id": plain.Text("snapshot.id")})
+		w.collect("--baseline", "101").Exits(1).Says("from 0 to 100")
+	})
+}
+
+func TestBaselineThatCannotBeHadLeavesTheRunComplete(t *testing.T) {
+	t.Parallel()
+	eachBaselineWorld(t, "PPF", func(t *testing.T, w baselineWorld) {
+		w.sim.Inject(simci.Fault{Match: w.path + "3/", Kind: simci.FaultStatus})
+		w.collect("--baseline", "10", "--export", "snap").Exits(0).Says("Complete: no gaps", "Baseline: 3 runs of main", "[fetch_failed]")
+		hlxtest.Replaying(t, w.machine.Path("snap")).Run("triage", "--json").Exits(0).JSON().
+			Has(hlxtest.Want{"complete": true})
+	})
+}
+
+func TestBaselineDeclaresAShortLogAndARetry(t *testing.T) {
+	t.Parallel()
+	eachBaselineWorld(t, "PPF", func(t *testing.T, w baselineWorld) {
+		if w.command == "azdo-build" {
+			w.sim.Inject(simci.Fault{Match: "/builds/3/logs/", Kind: simci.FaultShort, Lines: 1})
+			w.collect("--baseline", "10", "--export", "snap").Exits(0).Says("Complete: no gaps", "is incomplete")
+			w.replaysAsLive(t, "snap")
+			return
+		}
+		var once sync.Once
+		w.sim.OnRequest(func(r simci.Request) {
+			if strings.HasSuffix(r.Path, "/runs/3/artifacts") {
+				once.Do(func() { w.sim.Rerun(3, simci.Success) })
+			}
+		})
+		w.collect("--baseline", "10", "--export", "snap").Exits(0).Says("Complete: no gaps", "[build_changed] "+w.runs+"3")
+		w.machine.Run("snapshot", "validate", "snap").Exits(0)
+	})
+}
