@@ -85,6 +85,7 @@ var parityGenerators = map[string]parityGenerator{
 
 // parityElsewhere names the tools whose live and replayed answers other tests compare.
 var parityElsewhere = map[string]string{
+	"ci_compare":                 compareParityNote,
 	"ci_flaky":                   healthParityNote,
 	"ci_health":                  healthParityNote,
 	"ci_runs":                    runToolsParityNote,

@@ -225,7 +225,7 @@ func TestAPullRequestFromAFork(t *testing.T) {
 func TestTheToolsetCIIsSmall(t *testing.T) {
 	t.Parallel()
 	names, _ := toolsListed(t, hlxtest.NewMachine(t).Connect(nil, "--toolsets", "ci"))
-	if strings.Join(names, " ") != "ci_flaky ci_health ci_jobs ci_log ci_runs ci_tests hlx_search triage_pipeline_failure" {
+	if strings.Join(names, " ") != "ci_compare ci_flaky ci_health ci_jobs ci_log ci_runs ci_tests hlx_search triage_pipeline_failure" {
 		t.Errorf("listed %v", names)
 	}
 	m := hlxtest.NewMachine(t)

@@ -43,6 +43,7 @@ type alias struct {
 var aliases = sync.OnceValue(func() []alias {
 	return slices.Concat(
 		helixAliases(), azdoAliases(), listAliases(), timelineAliases(), downloadAliases(), githubAliases(), runAliases(), healthAliases(),
+		compareAliases(),
 	)
 })
 

@@ -49,6 +49,13 @@ var (
 	ClassAttachmentMember  = download(attachmentKey+"/members/{memberPath}", "download_member", "").As(providers.RoleLeaf).Within(archiveOf)
 )
 
+// The commits that led to a build. The query is an earlier build's id, base...target, or one commit. name is a repository's id.
+var (
+	ClassChangesSince = ofBuild("/since/{query}", "list_changes_between", long, long).As(providers.RoleLeaf)
+	ClassDiff         = ofBuild("/repositories/{name}/diffs/{query}", "diff_commits", long, stored).As(providers.RoleLeaf)
+	ClassCommitFiles  = ofBuild("/repositories/{name}/commits/{query}", "list_commit_changes", long, stored).As(providers.RoleLeaf)
+)
+
 // The resources of build queries. A list's query is its filter as the provider is sent it, and a set's is a hash.
 var (
 	ClassDefinitions = ofProject("/definitions/{query}/pages/{page}", "list_definitions").As(providers.RoleLookup)
@@ -64,6 +71,7 @@ func Classes() []*providers.Class {
 		ClassArtifact, ClassArtifactCatalog, ClassArtifactMember,
 		ClassAttachment, ClassAttachmentCatalog, ClassAttachmentMember,
 		ClassDefinitions, ClassBuildList, ClassBuildSet,
+		ClassChangesSince, ClassDiff, ClassCommitFiles,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
+	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/text"
 )
 
@@ -120,4 +121,22 @@ func FuzzExtract(f *testing.F) {
 			t.Errorf("a log differs from itself: %+v", same.Difference)
 		}
 	})
+}
+
+func TestHowNearAChangedFileIs(t *testing.T) {
+	signals := []extract.Signal{
+		{File: `D:\a\web\src\cart\total_test.go`, Message: "the name is wrong", StackTrace: "at round (lib/money.js:3)"},
+		{TestClass: "Shop.TaxRateTests", TestName: "Adds", File: "pkg/index.ts"},
+	}
+	for file, want := range map[string]Nearness{
+		"src/cart/total_test.go": Named, "src/cart/total.go": Namesake, "api/tax_rate.py": Namesake, "web/lib/money.js": Namesake,
+		"src/cart/item.go": Beside, "web/yarn.lock": Beside, "docs/name.md": Unrelated, "other/index.ts": Unrelated, "README.md": Unrelated,
+	} {
+		if got := CluesOf(signals, true).Nearness(file); got != want {
+			t.Errorf("%s is %d, want %d", file, got, want)
+		}
+	}
+	if CluesOf(signals, false).Nearness("yarn.lock") != Unrelated {
+		t.Error("a lock file is suspect although no version moved")
+	}
 }

@@ -62,6 +62,10 @@ func (a *Origin) Fetch(ctx context.Context, req providers.Request) (*providers.R
 		return a.fetchLog(ctx, ref, req.Held)
 	case azdo.ClassChanges:
 		return a.fetchChanges(ctx, req)
+	case azdo.ClassChangesSince:
+		return a.fetchChangesSince(ctx, ref)
+	case azdo.ClassDiff, azdo.ClassCommitFiles:
+		return a.fetchFiles(ctx, ref)
 	case azdo.ClassArtifacts:
 		return a.FetchJSON(ctx, a.api(ref, nil, "build", "builds", ref.BuildID, "artifacts"), new(valueList[struct{}]))
 	case azdo.ClassTestRuns:

@@ -88,6 +88,8 @@ type tally struct {
 	// matches counts the rows of all pages, as far as they were read.
 	matches int
 	rows    []TestRow
+	// each, if set, takes the results in place of the page. Offset then says about how many are read.
+	each func(providers.Result)
 }
 
 // isFull reports that the page has its rows, and that one is known to follow.
@@ -109,6 +111,11 @@ func (t *tally) count(result providers.Result) {
 
 // offer lists a result, if it was asked for and is on the page.
 func (t *tally) offer(suite string, result providers.Result) {
+	if t.each != nil {
+		t.matches++
+		t.each(result)
+		return
+	}
 	if result.Outcome != providers.Failed && !t.in.All || !text.ContainsFold(result.Name, t.in.Name) {
 		return
 	}

@@ -1,0 +1,112 @@
+package citools
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
+)
+
+// listedForGreen is how many runs are looked through for a green one. It is one page of a service's list.
+const listedForGreen = 100
+
+// openFailed is open, but that no name also means a snapshot's only run that did not pass.
+func (p RunParam) openFailed(ctx context.Context, env *tools.Env) (*reading, error) {
+	r, unnamed := p.open(ctx, env)
+	if unnamed == nil || p.Run != "" {
+		return r, unnamed
+	}
+	held, err := (&lister{env: env}).among(ctx, env.Locator("", "").Held)
+	if err != nil {
+		return nil, err
+	}
+	failed := slices.DeleteFunc(held.Runs, func(run providers.Run) bool { return run.Outcome == providers.Passed })
+	if len(failed) != 1 {
+		return nil, unnamed
+	}
+	return RunParam{string(failed[0].Key)}.open(ctx, env)
+}
+
+// openLastGreen returns nil, and leaves a gap, if no green run is known.
+func (c *comparison) openLastGreen(ctx context.Context) (*reading, error) {
+	run := c.own.Run()
+	if c.env.Snapshot == nil && !c.env.Providers.Lists(run.Key) {
+		return nil, errors.New("give other, a run that passed: this run is in no list that could name one")
+	}
+	branches := baseBranches(run)
+	for _, branch := range branches {
+		// The unfiltered list is the one that verdicts read, so it is more often held. The other reaches further back.
+		for _, outcome := range []providers.Outcome{"", providers.Passed} {
+			l := lister{env: c.env, filter: providers.Filter{Pipeline: run.Pipeline, Branch: branch, Outcome: outcome, Limit: listedForGreen}}
+			listing, err := l.listBeside(ctx, run)
+			if err != nil {
+				return nil, c.gaps.Absorb(err)
+			}
+			at := slices.IndexFunc(listing.Runs, func(other providers.Run) bool { return isGreenBefore(other, run, branch) })
+			if at >= 0 {
+				c.addGaps(l.gaps)
+				return c.openListed(ctx, listing.Runs[at])
+			}
+			if len(listing.Runs) < listedForGreen {
+				break
+			}
+		}
+	}
+	c.noteNoGreen(ctx, branches[0])
+	return nil, nil
+}
+
+// baseBranches returns where to look, in order. No run names the default branch, so the usual names stand for it.
+func baseBranches(run providers.Run) []string {
+	own := providers.ShortBranch(run.Branch)
+	switch {
+	case run.TargetBranch != "":
+		return []string{providers.ShortBranch(run.TargetBranch)}
+	case strings.HasPrefix(own, "refs/pull/") || strings.Contains(own, ":"): // A pull request that does not say where it goes.
+		return usualBranches
+	case own == "" || slices.Contains(usualBranches, own):
+		return []string{own}
+	}
+	return append([]string{own}, usualBranches...)
+}
+
+// listBeside lists the runs of another's project or, where there are no projects, those that are held.
+func (l *lister) listBeside(ctx context.Context, run providers.Run) (providers.Listing, error) {
+	if !l.env.Providers.Lists(run.Key) {
+		return l.among(ctx, slices.DeleteFunc(l.env.Locator("", "").Held, l.env.Providers.Lists))
+	}
+	l.project = run.URL
+	return l.list(ctx)
+}
+
+func isGreenBefore(other, run providers.Run, branch string) bool {
+	return other.Outcome == providers.Passed && other.PipelineID == run.PipelineID && providers.NewestFirst(other, run) > 0 &&
+		other.ID != run.ID && providers.ShortBranch(other.Branch) == branch && (!other.IsPullRequest() || other.Branch == run.Branch)
+}
+
+func (c *comparison) openListed(ctx context.Context, run providers.Run) (*reading, error) {
+	reader, err := c.env.OpenRun(ctx, run.Key)
+	if err != nil {
+		return nil, c.gaps.Absorb(err)
+	}
+	return &reading{RunReader: reader, row: rowOf(c.env, reader.Run(), "")}, nil
+}
+
+func (c *comparison) noteNoGreen(ctx context.Context, branch string) {
+	if c.env.Snapshot == nil {
+		c.gaps.Addf(string(providers.NotFound), "no green run of %q before this one was found; name another run to compare with", name(branch))
+		return
+	}
+	run := c.own.Run()
+	argv := []string{"collect", "folders", "RUNS"}
+	provider, _ := c.env.Providers.Of(run.Key)
+	if recollector, ok := provider.(providers.Recollector); ok && c.env.Providers.Lists(run.Key) {
+		_, argv = recollector.Recollect(ctx, c.env.Evidence(), providers.Miss{Ref: c.env.Providers.Resolve(run.Key)})
+		argv = append(argv, "--baseline", "10")
+	}
+	c.gaps.Addf(string(providers.NotInSnapshot), "no green run of %q before this one is held. With %s unset, this collects the base's runs: %s",
+		name(branch), providers.SnapshotVariable, providers.Recollection(argv, "baseline", []byte(run.ID)).Command)
+}
