@@ -2,6 +2,7 @@ package trend
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -45,5 +46,29 @@ func TestRunsWithoutCommitsAreNotOnTheSameCode(t *testing.T) {
 	}
 	if items := FlakyIn(runs); len(items) > 0 {
 		t.Errorf("flaky: %+v", items)
+	}
+}
+
+func TestNoMadeBreakageIsListedAsFlaky(t *testing.T) {
+	rates, listed := observedFlakeRates(t), 0
+	for seed := range uint64(1000) {
+		w := makeWorld(seed, rates)
+		var runs []Summary
+		for _, r := range w.runs {
+			runs = append(runs, r.Summary)
+		}
+		for _, item := range FlakyIn(runs) {
+			listed++
+			for _, proof := range item.Proofs {
+				at := slices.IndexFunc(runs, func(s Summary) bool { return s.Run.ID == proof.Failed.ID })
+				if truth := w.runs[at].truth[item.Failure.Signature]; truth != KindFlaky {
+					t.Errorf("seed %d: %s is %s in run %d", seed, item.Failure.Signature, truth, at)
+				}
+			}
+		}
+	}
+	t.Logf("%d are listed", listed)
+	if listed == 0 {
+		t.Error("that proves nothing")
 	}
 }
