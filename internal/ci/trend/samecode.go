@@ -29,7 +29,7 @@ func witnessesOf(f Failure, runs []Summary) []Witness {
 type code struct{ commit, base string }
 
 func codeOf(run providers.Run) (tested code, known bool) {
-	return code{run.Commit, run.BaseCommit}, run.Commit != "" && (run.TargetBranch == "" || run.BaseCommit != "")
+	return code{run.Commit, run.BaseCommit}, run.Commit != "" && (!run.IsPullRequest() || run.BaseCommit != "")
 }
 
 // flakeRecord is the evidence that a failure comes and goes without any change.
