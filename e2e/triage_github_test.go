@@ -159,7 +159,7 @@ func TestTriageRunEvidence(t *testing.T) {
 
 func TestTriageRunParity(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(6) {
+	for seed := range testenv.Size[uint64](6, 2) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			d := parityDraw{Rand: rand.New(rand.NewPCG(seed, 6))}

@@ -52,6 +52,9 @@ func TestTriageRecordedBuilds(t *testing.T) {
 		799195: {"run.state": "failed", "findings.*.places": []int{1, 1, 3}, "findings.2.history": nil},
 	} {
 		for _, realText := range []bool{false, true} {
+			if realText && id != 799195 && testing.Short() {
+				continue
+			}
 			t.Run(fmt.Sprint(id, realText), func(t *testing.T) {
 				t.Parallel()
 				var logs []string
