@@ -75,6 +75,17 @@ func TestCompareWithTheLastGreenRun(t *testing.T) {
 	})
 }
 
+func TestCompareInASnapshotWithItsBaseline(t *testing.T) {
+	eachRunProvider(t, func(t *testing.T, p runProvider, w runWorld) {
+		green, red, file := compareWorld(p, w.sim)
+		p.add(w.sim, 39, 10*time.Hour, false, 0)
+		compareAnswer(t, w.replay(t, p.collect[0], red, "--baseline", "10"), hlxtest.Args{}).Has(hlxtest.Want{
+			"run.run": red, "other.run": green, "broke.count": 1, "commits.first.0.suspect": file,
+			"logs.0.lines.*.text": hlxtest.Containing(p.code),
+		})
+	})
+}
+
 func TestCompareAPullRequestWithItsTarget(t *testing.T) {
 	eachRunProvider(t, func(t *testing.T, p runProvider, w runWorld) {
 		green := p.add(w.sim, 41, 7*time.Hour, true, 0)

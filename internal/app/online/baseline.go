@@ -35,7 +35,15 @@ func (p *Providers) readBaseline(ctx context.Context, in providers.Evidence, run
 	if read.LastGreen, err = lastGreen(ctx, env, d.Run, others.Branch); err != nil || read.LastGreen == "" {
 		return read, err
 	}
-	return read, readLogsOfFailedJobs(ctx, env, read.LastGreen, own)
+	green, err := env.OpenRun(ctx, read.LastGreen)
+	if err != nil {
+		return read, err
+	}
+	// The collector accounts for what cannot be had.
+	if _, err := env.Providers.ChangesBetween(ctx, env.Evidence(), green.Run(), d.Run, providers.Causes, &providers.Gaps{}); err != nil {
+		return read, err
+	}
+	return read, readLogsOfFailedJobs(ctx, green, own)
 }
 
 // lastGreen returns the newest run of a branch that passed before another was queued, or "".
@@ -59,11 +67,7 @@ func lastGreen(ctx context.Context, env *tools.Env, before providers.Run, branch
 }
 
 // readLogsOfFailedJobs opens a run's logs of the jobs and steps in which another failed.
-func readLogsOfFailedJobs(ctx context.Context, env *tools.Env, run providers.Key, failed trend.Summary) error {
-	reader, err := env.OpenRun(ctx, run)
-	if err != nil {
-		return err
-	}
+func readLogsOfFailedJobs(ctx context.Context, reader providers.RunReader, failed trend.Summary) error {
 	jobs, err := reader.Jobs(ctx, providers.Outline, &providers.Gaps{})
 	if err != nil {
 		return err
