@@ -87,6 +87,8 @@ func (t trial) verdict() Verdict {
 	switch {
 	case t.failure.Category == extract.CategoryInfrastructure:
 		return t.infrastructure()
+	case t.Own.Run.Outcome == providers.Cancelled && t.failure.Generic && t.failure.Category == extract.CategoryUnknown:
+		return Verdict{Kind: KindUnknown, Reason: "The run was cancelled, which says nothing of the code."}
 	case t.isInherited():
 		return t.inherited()
 	case t.isKnownFlake() && t.here.tries < brokenTries:

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/providers"
 )
@@ -189,5 +190,13 @@ func TestMissingEvidenceNeverSaysRetry(t *testing.T) {
 	runs[2].Partial = true
 	if r := (Case{Own: runs[2], Others: Others{IsOwn: true, Base: []Summary{runs[1], runs[0]}}}).Rule(); r.Verdicts[0].Kind != KindFlaky || r.Advice != AdviceInvestigate {
 		t.Errorf("%s, %s", r.Verdicts[0].Kind, r.Advice)
+	}
+}
+
+func TestACancellationIsNobodysBreakage(t *testing.T) {
+	runs := runsOf("pd")
+	runs[1].Run.Outcome, runs[1].Failures[0].Generic, runs[1].Failures[0].Category = providers.Cancelled, true, extract.CategoryUnknown
+	if r := (Case{Own: runs[1], Others: Others{IsOwn: true, Base: runs[:1]}}).Rule(); r.Verdicts[0].Kind != KindUnknown {
+		t.Errorf("%+v", r.Verdicts[0])
 	}
 }
