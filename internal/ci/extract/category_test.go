@@ -27,6 +27,7 @@ func TestCategories(t *testing.T) {
 		{"ERROR: Coverage for lines (10%) does not meet global threshold (95%)", CategoryLint},
 		{"error: connection reset by peer\n" + numberedLines("copied file %d\n", 40), CategoryUnknown},
 		{"the oven is too hot: aborting", CategoryUnknown},
+		{"##[error]src/oven.ts:42: it is too hot", CategoryUnknown},
 
 		// The words of an outage that are none.
 		{"Error: getaddrinfo ENOTFOUND postgres", CategoryConfiguration},

@@ -35,6 +35,7 @@ func parseLocated(v logView) (logMatch, bool) {
 		m.category, m.weight = CategoryLint, max(m.weight, 0.75)
 	case startsWithAny(rest, "ERROR", "error", "Error"):
 		m.likely = CategoryBuild
+	case l.flagged: // An annotation has this form whichever tool made it.
 	case l.indent() == 0 || hasShape(skipDigits(l.body[colon+1:]), ":0"):
 		m.likely = CategoryLint
 	}
