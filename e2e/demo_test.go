@@ -25,7 +25,8 @@ func TestDemoLeavesASnapshotThatItsConfigurationServes(t *testing.T) {
 	t.Parallel()
 	// The user's own settings must not reach the demo.
 	sim, machine := hlxtest.Simulate(t, simci.Options{Token: toolsToken})
-	config := demoServer(t, machine.With("HLX_EVAL_SNAPSHOT=absent", "HLX_TOOLSETS=azdo", "HLX_DISABLE_FILE_SEARCH=true").Run("demo"))
+	config := demoServer(t, machine.With("HLX_EVAL_SNAPSHOT=absent", "HLX_TOOLSETS=azdo", "HLX_DISABLE_FILE_SEARCH=true").
+		Run("demo").Says("Fix: 2 failures are new here.", "new: It passed in #"))
 	config.Has(hlxtest.Want{"mcpServers.hlx.args": "[mcp]"})
 	hlxtest.Replaying(t, config.Text("mcpServers.hlx.env.HLX_EVAL_SNAPSHOT")).Connect(nil).
 		JSON("azdo_build", hlxtest.Args{"buildId": simci.DefaultBuildID}).Has(hlxtest.Want{"Result": "failed"})

@@ -10,11 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/hlx/hlx/collector"
+	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/all"
@@ -64,7 +67,10 @@ func collect(ctx context.Context, w io.Writer, cacheDir, export string) (*manife
 	defer sim.Close()
 	build := simci.Generate(simci.Spec{})
 	sim.Add(build)
-	fmt.Fprintf(w, "1. Collecting failed build %d from a simulated Azure DevOps and Helix on this machine.\n", build.ID)
+	sim.Add(simci.Generate(simci.Spec{
+		Seed: 1, ID: build.ID - 1, Branch: "refs/heads/main", QueueTime: build.QueueTime.Add(-24 * time.Hour), Succeeded: true,
+	}))
+	fmt.Fprintf(w, "1. Collecting failed build %d, with its baseline, from a simulated Azure DevOps and Helix on this machine.\n", build.ID)
 
 	origins := map[string]providers.Origin{}
 	if origins[azdo.Provider], err = azdolive.New(live.Options{BaseURL: sim.AzdoURL, Credentials: live.Credential{Token: token, Path: "demo"}}); err != nil {
@@ -76,7 +82,11 @@ func collect(ctx context.Context, w io.Writer, cacheDir, export string) (*manife
 	gatherer := &collector.Collector{
 		Providers: all.At(all.Sites{Endpoints: map[string]string{azdo.Provider: sim.AzdoURL}}), Origins: origins, CacheDir: cacheDir, Version: version.String(),
 	}
-	m, err := gatherer.Collect(ctx, azdo.Provider, build.URL(), collector.Job{Policy: collector.DefaultPolicy(), Export: export})
+	gatherer.ReadBaseline = online.BaselineReader(func(in providers.Evidence) *tools.Env {
+		return &tools.Env{Source: in.Source, Catalog: in.Catalog, Held: in.Held, Providers: gatherer.Providers, Clock: in.Now}
+	})
+	job := collector.Job{Policy: collector.DefaultPolicy(), Export: export, Baseline: 10}
+	m, err := gatherer.Collect(ctx, azdo.Provider, build.URL(), job)
 	if err != nil {
 		return nil, err
 	}

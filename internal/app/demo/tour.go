@@ -33,7 +33,7 @@ type arguments struct {
 }
 
 func (t tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context) error{t.failedSteps, t.failedWorkItems, t.uncollectedLog} {
+	for _, stop := range []func(context.Context) error{t.verdicts, t.failedSteps, t.failedWorkItems, t.uncollectedLog} {
 		if err := stop(ctx); err != nil {
 			return err
 		}
@@ -54,6 +54,26 @@ func (t tour) heading(question, tools string) { fmt.Fprintf(t.w, "\n   %s (%s)\n
 func (t tour) say(format string, args ...any) {
 	const width = 200
 	fmt.Fprintf(t.w, "     %s\n", logtext.Shorten(text.OneLine(fmt.Sprintf(format, args...)), width, "…"))
+}
+
+func (t tour) verdicts(ctx context.Context) error {
+	t.heading("Why is it red, and is it me?", "triage_pipeline_failure")
+	var answer struct {
+		Summary  string
+		Findings []struct {
+			Message string
+			Verdict struct{ Kind, Reason string }
+		}
+	}
+	if err := t.ask(ctx, "triage_pipeline_failure", arguments{}, &answer); err != nil {
+		return err
+	}
+	t.say("%s", answer.Summary)
+	for _, finding := range answer.Findings {
+		t.say("> %s", finding.Message)
+		t.say("%s: %s", finding.Verdict.Kind, finding.Verdict.Reason)
+	}
+	return nil
 }
 
 type timelinePage struct {

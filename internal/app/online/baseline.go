@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
@@ -13,9 +14,14 @@ import (
 // greenRunsListed is how many of a branch's newest runs are searched for the last green one. It is the page that verdicts read.
 const greenRunsListed = 100
 
-// readBaseline implements collector.BaselineReader. It reads as triage does, so replay finds all that triage asks for.
-func (p *Providers) readBaseline(ctx context.Context, in providers.Evidence, run providers.Key, limit int) (manifest.Baseline, error) {
-	env, read := p.envOver(in), manifest.Baseline{}
+// BaselineReader reads as triage does, so replay finds all that triage asks for. envOver gives the tools' view of evidence.
+func BaselineReader(envOver func(providers.Evidence) *tools.Env) collector.BaselineReader {
+	return func(ctx context.Context, in providers.Evidence, run providers.Key, limit int) (manifest.Baseline, error) {
+		return readBaseline(ctx, envOver(in), run, limit)
+	}
+}
+
+func readBaseline(ctx context.Context, env *tools.Env, run providers.Key, limit int) (read manifest.Baseline, _ error) {
 	if err := env.AllowFileSearch(); err != nil {
 		return read, err
 	}
