@@ -9,6 +9,7 @@ on:
 permissions:
   actions: read
   checks: read
+  # Add "contents: read" for the commits since the last green run. The snapshot then holds their patches.
 
 jobs:
   collect:

@@ -64,12 +64,12 @@ func (w baselineWorld) collect(flags ...string) hlxtest.Result {
 	return w.machine.Run(append([]string{"collect", w.command, w.url, "--retry-count", "1"}, flags...)...)
 }
 
-// replaysAsLive compares the whole answers, and returns that of the snapshot, which is asked for no run by name.
-func (w baselineWorld) replaysAsLive(t *testing.T, snapshot string, liveFlags ...string) hlxtest.Document {
+// replaysAsLive compares a command's whole answers, and returns that of the snapshot, which is asked for no run by name.
+func (w baselineWorld) replaysAsLive(t *testing.T, command string, liveFlags ...string) hlxtest.Document {
 	t.Helper()
-	live := hlxtest.NewMachine(t, w.sim.Env()...).Run(append([]string{"triage", w.url, "--json"}, liveFlags...)...).Exits(0)
-	replayed := hlxtest.Replaying(t, w.machine.Path(snapshot)).Run("triage", "--json").Exits(0)
-	toolsSame(t, "triage", replayed.Stdout, live.Stdout)
+	live := hlxtest.NewMachine(t, w.sim.Env()...).Run(append([]string{command, w.url, "--json"}, liveFlags...)...).Exits(0)
+	replayed := hlxtest.Replaying(t, w.machine.Path("snap")).Run(command, "--json").Exits(0)
+	toolsSame(t, command, replayed.Stdout, live.Stdout)
 	return replayed.JSON()
 }
 
@@ -87,7 +87,8 @@ func TestBaselineReplaysTheLiveVerdicts(t *testing.T) {
 					"baseline.branch": "main", "baseline.runs.4": w.runs + "1", "baseline.lastGreen": w.runs + want.green, "baseline.gaps": nil,
 				})
 				w.machine.Run("snapshot", "validate", "snap").Exits(0)
-				w.replaysAsLive(t, "snap").Has(hlxtest.Want{"advice": want.advice, "findings.0.verdict.kind": want.kind})
+				w.replaysAsLive(t, "triage").Has(hlxtest.Want{"advice": want.advice, "findings.0.verdict.kind": want.kind})
+				w.replaysAsLive(t, "compare").Has(hlxtest.Want{"other.result": "passed"})
 			})
 		})
 	}
@@ -97,7 +98,7 @@ func TestBaselineKeepsToItsLimitAndHoldsTheGreenLogs(t *testing.T) {
 	t.Parallel()
 	eachBaselineWorld(t, "PFF", func(t *testing.T, w baselineWorld) {
 		w.collect("--baseline", "1", "--export", "snap").Exits(0).Says("Baseline: 1 run of main, last green " + w.runs + "1")
-		w.replaysAsLive(t, "snap", "--baseline", "1")
+		w.replaysAsLive(t, "triage", "--baseline", "1")
 		hlxtest.Replaying(t, w.machine.Path("snap")).Run("search", "--json", "--regex", "--result", "succeeded", ".").Exits(0).JSON().
 			Has(hlxtest.Want{"matchingBuilds": 1})
 
@@ -125,7 +126,7 @@ func TestBaselineDeclaresAShortLogAndARetry(t *testing.T) {
 		if w.command == "azdo-build" {
 			w.sim.Inject(simci.Fault{Match: "/builds/3/logs/", Kind: simci.FaultShort, Lines: 1})
 			w.collect("--baseline", "10", "--export", "snap").Exits(0).Says("Complete: no gaps", "is incomplete")
-			w.replaysAsLive(t, "snap")
+			w.replaysAsLive(t, "triage")
 			return
 		}
 		var once sync.Once

@@ -2,19 +2,16 @@ package online
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hlx/hlx/collector"
+	"github.com/hlx/hlx/internal/ci/tools/citools"
 	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
 
-// greenRunsListed is how many of a branch's newest runs are searched for the last green one. It is the page that verdicts read.
-const greenRunsListed = 100
-
-// BaselineReader reads as triage does, so replay finds all that triage asks for. envOver gives the tools' view of evidence.
+// BaselineReader reads as triage and compare do, so replay finds all they ask for. envOver gives the tools' view of evidence.
 func BaselineReader(envOver func(providers.Evidence) *tools.Env) collector.BaselineReader {
 	return func(ctx context.Context, in providers.Evidence, run providers.Key, limit int) (manifest.Baseline, error) {
 		return readBaseline(ctx, envOver(in), run, limit)
@@ -38,38 +35,21 @@ func readBaseline(ctx context.Context, env *tools.Env, run providers.Key, limit 
 	if err != nil || len(others.Base) == 0 {
 		return read, err
 	}
-	if read.LastGreen, err = lastGreen(ctx, env, d.Run, others.Branch); err != nil || read.LastGreen == "" {
+	compared, err := citools.Compare(ctx, env, citools.CompareInput{RunParam: citools.RunParam{Run: env.RunName(d.Run, "")}})
+	if err != nil || compared.Other == nil {
 		return read, err
 	}
-	green, err := env.OpenRun(ctx, read.LastGreen)
+	located, err := env.Locate(ctx, compared.Other.Run, "")
 	if err != nil {
 		return read, err
 	}
-	// The collector accounts for what cannot be had.
-	if _, err := env.Providers.ChangesBetween(ctx, env.Evidence(), green.Run(), d.Run, providers.Causes, &providers.Gaps{}); err != nil {
+	read.LastGreen = located.Key
+	green, err := env.OpenRun(ctx, located.Key)
+	if err != nil {
 		return read, err
 	}
+	// A comparison reads the logs of only the first few jobs.
 	return read, readLogsOfFailedJobs(ctx, green, own)
-}
-
-// lastGreen returns the newest run of a branch that passed before another was queued, or "".
-func lastGreen(ctx context.Context, env *tools.Env, before providers.Run, branch string) (providers.Key, error) {
-	provider, _ := env.Providers.Of(before.Key)
-	lister := provider.(providers.Lister)
-	project, err := lister.Project(providers.Locator{Held: []providers.Key{before.Key}})
-	if err != nil {
-		return "", err
-	}
-	filter := providers.Filter{Pipeline: before.Pipeline, Branch: branch, Limit: greenRunsListed}
-	listing, err := lister.Newest(ctx, env.Evidence(), project, filter, &providers.Gaps{})
-	green := slices.DeleteFunc(listing.Runs, func(run providers.Run) bool {
-		isOfBase := run.PipelineID == before.PipelineID && run.TargetBranch == ""
-		return !isOfBase || run.Outcome != providers.Passed || providers.NewestFirst(run, before) <= 0
-	})
-	if len(green) == 0 {
-		return "", err
-	}
-	return slices.MinFunc(green, providers.NewestFirst).Key, err
 }
 
 // readLogsOfFailedJobs opens a run's logs of the jobs and steps in which another failed.
