@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -59,6 +60,26 @@ func (r Run) Address() string { return cmp.Or(r.URL, r.Number) }
 // IsPullRequest reports whether the run may have tested a merge, so that its commit does not say what code it ran.
 func (r Run) IsPullRequest() bool {
 	return r.ForPullRequest || r.TargetBranch != "" || strings.HasPrefix(r.Branch, "refs/pull/")
+}
+
+// IsOn reports whether the run tested a branch itself, and not a pull request that shares its name.
+func (r Run) IsOn(branch string) bool { return ShortBranch(r.Branch) == branch && !r.IsPullRequest() }
+
+// UsualBranches stand for a project's default branch, which no provider's run names.
+func UsualBranches() []string { return []string{"main", "master"} }
+
+// BaseBranches returns where the runs to compare this one with may be, in the order in which to look.
+func (r Run) BaseBranches() []string {
+	own := ShortBranch(r.Branch)
+	switch {
+	case r.TargetBranch != "":
+		return []string{ShortBranch(r.TargetBranch)}
+	case r.IsPullRequest() || strings.Contains(own, ":"): // It does not say where it goes.
+		return UsualBranches()
+	case own == "" || slices.Contains(UsualBranches(), own):
+		return []string{own}
+	}
+	return append([]string{own}, UsualBranches()...)
 }
 
 // IsFailure reports whether a step with an outcome failed the run. One that was allowed to fail did so only if nothing

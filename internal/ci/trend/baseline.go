@@ -58,8 +58,8 @@ type Baseline struct {
 
 // Read returns the runs around one. It reads only the jobs in which that has failures.
 func (b Baseline) Read(ctx context.Context, own Summary) (Others, error) {
-	others := Others{Branch: baseBranches(own.Run)[0], Collect: b.collectCommand(own.Run)}
-	others.IsOwn = others.Branch == providers.ShortBranch(own.Run.Branch) && own.Run.TargetBranch == ""
+	others := Others{Branch: own.Run.BaseBranches()[0], Collect: b.collectCommand(own.Run)}
+	others.IsOwn = own.Run.IsOn(others.Branch)
 	if b.Limit == 0 {
 		others.Lack = LackTurnedOff
 		return others, nil
@@ -104,24 +104,9 @@ func (b Baseline) collectCommand(run providers.Run) string {
 	return "hlx collect " + name + "s"
 }
 
-// baseBranches returns where a run's base may be, in the order in which to look. No provider's run names the default
-// branch, so the usual names stand for it.
-func baseBranches(run providers.Run) []string {
-	own, defaults := providers.ShortBranch(run.Branch), []string{"main", "master"}
-	switch {
-	case run.TargetBranch != "":
-		return []string{providers.ShortBranch(run.TargetBranch)}
-	case strings.HasPrefix(own, "refs/pull/") || strings.Contains(own, ":"): // A pull request that does not say where it goes.
-		return defaults
-	case own == "" || slices.Contains(defaults, own):
-		return []string{own}
-	}
-	return append([]string{own}, defaults...)
-}
-
 // findBase takes the first of the base's possible branches that has a run before this one, or else says what is lacking.
 func (b Baseline) findBase(ctx context.Context, run providers.Run, held []providers.Run, others *Others) (base []providers.Run, _ error) {
-	for i, branch := range baseBranches(run) {
+	for i, branch := range run.BaseBranches() {
 		runs, err := b.runsOn(ctx, run, branch, held)
 		if lack := lackOf(err, held); lack != "" && ctx.Err() == nil {
 			if i == 0 {
@@ -159,7 +144,7 @@ func lackOf(err error, held []providers.Run) Lack {
 // runsOn lists a branch's own runs, newest first. Where a provider has no list, the runs that are held are all there are.
 func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string, held []providers.Run) ([]providers.Run, error) {
 	elsewhere := func(run providers.Run) bool {
-		return run.ID == like.ID || run.PipelineID != like.PipelineID || run.TargetBranch != "" || providers.ShortBranch(run.Branch) != branch
+		return run.ID == like.ID || run.PipelineID != like.PipelineID || !run.IsOn(branch)
 	}
 	provider, _ := b.Options.Providers.Of(like.Key)
 	lister, hasList := provider.(providers.Lister)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -36,7 +35,7 @@ func (c *comparison) openLastGreen(ctx context.Context) (*reading, error) {
 	if c.env.Snapshot == nil && !c.env.Providers.Lists(run.Key) {
 		return nil, errors.New("give other, a run that passed: this run is in no list that could name one")
 	}
-	branches := baseBranches(run)
+	branches := run.BaseBranches()
 	for _, branch := range branches {
 		// The unfiltered list is the one that verdicts read, so it is more often held. The other reaches further back.
 		for _, outcome := range []providers.Outcome{"", providers.Passed} {
@@ -59,20 +58,6 @@ func (c *comparison) openLastGreen(ctx context.Context) (*reading, error) {
 	return nil, nil
 }
 
-// baseBranches returns where to look, in order. No run names the default branch, so the usual names stand for it.
-func baseBranches(run providers.Run) []string {
-	own := providers.ShortBranch(run.Branch)
-	switch {
-	case run.TargetBranch != "":
-		return []string{providers.ShortBranch(run.TargetBranch)}
-	case strings.HasPrefix(own, "refs/pull/") || strings.Contains(own, ":"): // A pull request that does not say where it goes.
-		return usualBranches
-	case own == "" || slices.Contains(usualBranches, own):
-		return []string{own}
-	}
-	return append([]string{own}, usualBranches...)
-}
-
 // listBeside lists the runs of another's project or, where there are no projects, those that are held.
 func (l *lister) listBeside(ctx context.Context, run providers.Run) (providers.Listing, error) {
 	if !l.env.Providers.Lists(run.Key) {
@@ -84,7 +69,7 @@ func (l *lister) listBeside(ctx context.Context, run providers.Run) (providers.L
 
 func isGreenBefore(other, run providers.Run, branch string) bool {
 	return other.Outcome == providers.Passed && other.PipelineID == run.PipelineID && providers.NewestFirst(other, run) > 0 &&
-		other.ID != run.ID && providers.ShortBranch(other.Branch) == branch && (!other.IsPullRequest() || other.Branch == run.Branch)
+		other.ID != run.ID && other.IsOn(branch)
 }
 
 func (c *comparison) openListed(ctx context.Context, run providers.Run) (*reading, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
+	"github.com/hlx/hlx/providers"
 )
 
 // maxProofs bounds the runs that one row names.
@@ -50,7 +51,7 @@ type Proof struct {
 
 // Flaky handles ci_flaky. It reads every branch if it can, since most retries are those of pull requests.
 func Flaky(ctx context.Context, env *tools.Env, in PipelineInput) (FlakyOutput, error) {
-	p, err := in.list(ctx, env, slices.Concat([]string{""}, usualBranches)...)
+	p, err := in.list(ctx, env, slices.Concat([]string{""}, providers.UsualBranches())...)
 	if err != nil {
 		return FlakyOutput{}, err
 	}

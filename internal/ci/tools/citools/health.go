@@ -125,7 +125,7 @@ func Health(ctx context.Context, env *tools.Env, in PipelineInput) (HealthOutput
 
 // listBranch lists the runs of one branch, without those of pull requests that only share its name.
 func (in PipelineInput) listBranch(ctx context.Context, env *tools.Env) (*pipelineRuns, error) {
-	p, err := in.list(ctx, env, slices.Concat(usualBranches, []string{""})...)
+	p, err := in.list(ctx, env, slices.Concat(providers.UsualBranches(), []string{""})...)
 	if err != nil {
 		return nil, err
 	}

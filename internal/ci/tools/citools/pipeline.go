@@ -20,9 +20,6 @@ const (
 	heldRuns = 500
 )
 
-// usualBranches are tried in turn for the default branch.
-var usualBranches = []string{"main", "master"}
-
 // PipelineInput is the input of ci_health and ci_flaky.
 type PipelineInput struct {
 	Project  string `json:"project" alias:"repo" doc:"URL or owner/name; optional in replay"`

@@ -1,0 +1,28 @@
+package providers_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hlx/hlx/providers"
+)
+
+func TestAPullRequestIsNeverItsOwnBase(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		run  providers.Run
+		base []string
+		isOn bool
+	}{
+		{providers.Run{Branch: "refs/heads/main"}, []string{"main"}, true},
+		{providers.Run{Branch: "topic"}, []string{"topic", "main", "master"}, true},
+		{providers.Run{Branch: "main", TargetBranch: "refs/heads/release"}, []string{"release"}, false},
+		{providers.Run{Branch: "main", ForPullRequest: true}, []string{"main", "master"}, false},
+		{providers.Run{Branch: "topic", ForPullRequest: true}, []string{"main", "master"}, false},
+	} {
+		base := c.run.BaseBranches()
+		if !slices.Equal(base, c.base) || c.run.IsOn(base[0]) != c.isOn {
+			t.Errorf("%+v: base %v, and on it %v; want %v and %v", c.run, base, c.run.IsOn(base[0]), c.base, c.isOn)
+		}
+	}
+}
