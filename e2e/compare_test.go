@@ -150,3 +150,14 @@ func TestCompareFolders(t *testing.T) {
 	m.Run("collect", "folders", "runs", "--export", "frozen").Exits(0)
 	compareAnswer(t, hlxtest.Replaying(t, m.Path("frozen")), hlxtest.Args{}).Has(want)
 }
+
+func TestCompareFoldersWhoseLogsShowNoFailure(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	writeFolder(t, m.Path("runs"), map[string]string{
+		"1/run.json": `{"result":"passed"}`, "1/install.log": "+ left-pad@1.3.0\n",
+		"2/run.json": `{"result":"failed"}`, "2/install.log": "+ left-pad@2.0.1\n",
+		"2/junit.xml": `<testsuite><testcase classname="Cart" name="adds"><failure message="expected 12"/></testcase></testsuite>`,
+	})
+	compareAnswer(t, m, hlxtest.Args{"run": "runs/2", "other": "runs/1"}).Has(hlxtest.Want{"versions.first": "[left-pad 1.3.0 → 2.0.1]"})
+}

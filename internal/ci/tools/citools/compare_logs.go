@@ -37,10 +37,13 @@ func (c *comparison) compareLogs(ctx context.Context) error {
 	c.addGaps(slices.Concat(c.own.gaps, c.other.gaps))
 	c.out.Slowed = someOf(slowed(jobs, others))
 	failed := c.own.failedJobs(jobs)
+	if len(failed) == 0 { // A folder's reports may show a failure that none of its logs does.
+		failed = filter(jobs, func(job placed) bool { return job.Outcome == providers.Unknown && job.Log != nil })
+	}
 	if len(failed) == 0 {
 		c.notes = append(c.notes, "No job is known to have failed, so no logs or versions were compared.")
 	} else if len(failed) > maxComparedLogs {
-		c.gaps.Addf(providers.GapNotCollected, "only the logs of %d of the %d failed jobs were compared; hlx extract --baseline compares any two",
+		c.gaps.Addf(providers.GapNotCollected, "only the logs of %d of the %d jobs that may have failed were compared; hlx extract --baseline compares any two",
 			maxComparedLogs, len(failed))
 	}
 	for _, job := range page(failed, 0, maxComparedLogs) {
