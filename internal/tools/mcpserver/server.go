@@ -17,7 +17,7 @@ import (
 const (
 	ciInstructions  = "hlx reads CI evidence. To explain a failed build or run, start with triage_pipeline_failure if it is offered. "
 	runInstructions = "ci_runs lists runs, and ci_jobs, ci_log and ci_tests read one, whatever its provider. " +
-		"ci_health and ci_flaky look across runs. "
+		"ci_health, ci_flaky and ci_compare look across runs. "
 	azdoInstructions = "On Azure DevOps, azdo_timeline names the failed step for azdo_search_log and azdo_log; " +
 		"azdo_evidence_plan names failed Helix work items for helix_logs. "
 	githubInstructions = "On GitHub, failing_jobs names the jobs for search_run_logs and get_job_log. "
