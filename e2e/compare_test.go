@@ -8,6 +8,7 @@ import (
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/snapshot"
 )
 
 const compareParityNote = "TestCompareWithTheLastGreenRun compares them"
@@ -83,6 +84,27 @@ func TestCompareInASnapshotWithItsBaseline(t *testing.T) {
 			"run.run": red, "other.run": green, "broke.count": 1, "commits.first.0.suspect": file,
 			"logs.0.lines.*.text": hlxtest.Containing(p.code),
 		})
+	})
+}
+
+func TestASnapshotHoldsNoPatch(t *testing.T) {
+	eachRunProvider(t, func(t *testing.T, p runProvider, w runWorld) {
+		_, red, file := compareWorld(p, w.sim)
+		w.live.Run("collect", p.collect[0], red, "--baseline", "10", "--export", "frozen").Exits(0)
+		frozen, err := snapshot.Open(w.live.Path("frozen"), snapshot.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer frozen.Close()
+		var held strings.Builder
+		for entry, err := range frozen.List(t.Context(), "") {
+			if err == nil && entry.Failure == nil {
+				held.Write(secretsBody(t, frozen, entry.Key))
+			}
+		}
+		if !strings.Contains(held.String(), file) || strings.Contains(held.String(), simci.PatchedCode) {
+			t.Errorf("the snapshot should name %s, and hold none of its code", file)
+		}
 	})
 }
 

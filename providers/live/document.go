@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,13 @@ type Document struct {
 // Response hands the document to the cache.
 func (d Document) Response() *providers.Response {
 	return &providers.Response{Body: io.NopCloser(bytes.NewReader(d.data)), Document: true}
+}
+
+// Emptied returns the document with "" for the text of every field of a name, and its other bytes as they were.
+func (d Document) Emptied(field string) Document {
+	value := regexp.MustCompile(`("` + regexp.QuoteMeta(field) + `"\s*:\s*)"(?:[^"\\]|\\.)*"`)
+	d.data = value.ReplaceAll(d.data, []byte(`$1""`))
+	return d
 }
 
 // GetJSON reads a JSON answer whole and decodes it into shape, so that junk never passes for evidence. With

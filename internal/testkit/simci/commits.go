@@ -64,7 +64,11 @@ func (c *call) runLine() []brought {
 type changedFileJSON struct {
 	Filename string `json:"filename"`
 	Status   string `json:"status"`
+	Patch    string `json:"patch"`
 }
+
+// PatchedCode is in the patch of every file that a commit on GitHub changed.
+const PatchedCode = "priceFormula"
 
 type commitRecordJSON struct {
 	SHA    string `json:"sha"`
@@ -84,7 +88,9 @@ func commitOf(change Change) (commit commitRecordJSON) {
 
 func changedFiles(changes ...Change) []changedFileJSON {
 	const maxFiles = 300
-	return mapped(window(filesOf(changes...), 0, maxFiles), func(path string) changedFileJSON { return changedFileJSON{path, "modified"} })
+	return mapped(window(filesOf(changes...), 0, maxFiles), func(path string) changedFileJSON {
+		return changedFileJSON{path, "modified", "@@ -1 +1 @@\n+say(\"a\\\\\", " + PatchedCode + ")"}
+	})
 }
 
 func (c *call) comparison() reply {

@@ -109,12 +109,17 @@ func (g *Origin) fetchJob(ctx context.Context, req providers.Request) (*provider
 	return response, err
 }
 
-// fetchCommits gets what a route says of some commits, in an object that has the field mark.
+// fetchCommits gets what a route says of some commits, in an object that has the field mark. Their patches are left out:
+// those are source code, which someone who shares CI evidence does not expect to share.
 func (g *Origin) fetchCommits(ctx context.Context, ref providers.Ref, route, mark string, commits ...string) (*providers.Response, error) {
 	if err := providers.CheckCommits(ref, commits...); err != nil {
 		return nil, err
 	}
-	return g.FetchJSON(ctx, g.api(ref, nil, route, ref.Query), live.ObjectWith(mark))
+	document, err := g.GetJSON(ctx, g.api(ref, nil, route, ref.Query), live.ObjectWith(mark))
+	if err != nil {
+		return nil, err
+	}
+	return document.Emptied("patch").Response(), nil
 }
 
 func (g *Origin) fetchRuns(ctx context.Context, req providers.Request) (*providers.Response, error) {
