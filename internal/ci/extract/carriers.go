@@ -13,8 +13,9 @@ const maxLayers = 6
 type carriers struct {
 	// columns is the job and step that "gh run view --log" put before the last line that had a timestamp.
 	columns string
-	// narrowGap says that one space follows a clock in this log. Jenkins's pipelines print two.
-	narrowGap bool
+	// narrowGap says for each layer that one space follows its clock in this log. Jenkins's pipelines print two, also
+	// around a program that prints a clock of its own.
+	narrowGap [maxLayers]bool
 	buildKit  buildKit
 	labels    labelLearner
 }
@@ -125,11 +126,11 @@ func twoColumns(text string) string {
 
 // withoutLabels drops clocks and labels, layer by layer. It learns new labels only if it is given news to tell that in.
 func (c *carriers) withoutLabels(text string, from source, news *carrierNews) (string, source) {
-	for range maxLayers {
+	for layer := range maxLayers {
 		if text == "" {
 			break
 		}
-		if rest := c.withoutClock(text); len(rest) < len(text) {
+		if rest := c.withoutClock(text, layer); len(rest) < len(text) {
 			text = c.withoutRunnerStamps(rest, &carrierNews{})
 			continue
 		}
@@ -146,7 +147,7 @@ func (c *carriers) withoutLabels(text string, from source, news *carrierNews) (s
 }
 
 // withoutClock drops a time in the forms of Jenkins, TeamCity, AppVeyor, Bazel, Netlify and Vercel, or with a date.
-func (c *carriers) withoutClock(text string) string {
+func (c *carriers) withoutClock(text string, layer int) string {
 	if len(text) < len("00:00:00") {
 		return text
 	}
@@ -158,7 +159,7 @@ func (c *carriers) withoutClock(text string) string {
 		}
 	case isDigit(first):
 		if rest, timed := cutTime(text); timed && (rest == "" || rest[0] == ' ') {
-			return c.withoutGap(rest)
+			return c.withoutGap(rest, layer)
 		}
 	case first == 'D' && strings.HasPrefix(text, "DEBUG util.py:"): // mock, which relays all output at this level
 		return strings.TrimPrefix(strings.TrimPrefix(skipDigits(text[len("DEBUG util.py:"):]), ":"), "  ")
@@ -189,11 +190,11 @@ func cutTime(text string) (rest string, found bool) {
 	return rest, true
 }
 
-func (c *carriers) withoutGap(rest string) string {
+func (c *carriers) withoutGap(rest string, layer int) string {
 	if len(rest) > 1 && rest[1] != ' ' {
-		c.narrowGap = true
+		c.narrowGap[layer] = true
 	}
-	if c.narrowGap {
+	if c.narrowGap[layer] {
 		return rest[min(1, len(rest)):]
 	}
 	return rest[min(2, len(rest)):]

@@ -131,6 +131,11 @@ func TestGitLabsPiecesAreOneLine(t *testing.T) {
 	}
 }
 
+func TestAToolsOwnClockChangesNoOtherLine(t *testing.T) {
+	log := "2026-03-04 09:00:00 URL:https://example.test/a.deb [9/9]\n> shop@1.0.0 lint\n> stylelint src\nError: no rules\n"
+	checkCarrier(t, "jenkins page", "a download", log, firstSignal(t, log))
+}
+
 func TestAToolsOwnPrefixIsNoLabel(t *testing.T) {
 	log := numberedLines("go: downloading example.test/m%d v1.0.0\n", 20) + "go: updates to go.mod needed; to update it:\n"
 	if got := scanText(t, log).Signals; len(got) != 1 || !strings.HasPrefix(got[0].Message, "go: updates") {
