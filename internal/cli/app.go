@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	_ "github.com/hlx/hlx/internal/cli/ballast" // for fewer garbage collections
 	"github.com/hlx/hlx/internal/config/version"
 )
 
