@@ -2,9 +2,7 @@ package compare
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,23 +13,6 @@ import (
 	"github.com/hlx/hlx/internal/testkit/testenv"
 	"github.com/hlx/hlx/internal/text/logtext"
 )
-
-func unpack(t *testing.T, path string) string {
-	t.Helper()
-	packed, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	in, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		t.Fatal(err)
-	}
-	log, err := io.ReadAll(in)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(log)
-}
 
 // freshText returns every line of red that green lacks, repeats too, which a Difference has only the best of.
 func freshText(t *testing.T, green, red string) string {
@@ -67,7 +48,8 @@ func TestCorpusPairs(t *testing.T) {
 		if err := json.Unmarshal(row, &label); err != nil || label.Set != "cidiff" {
 			continue
 		}
-		green, red := unpack(t, filepath.Join(corpus, "passing", label.Log)), unpack(t, filepath.Join(corpus, "logs", label.Log))
+		green := testenv.Gunzip(t, filepath.Join(corpus, "passing", label.Log))
+		red := testenv.Gunzip(t, filepath.Join(corpus, "logs", label.Log))
 		alone, err := extract.Extract(t.Context(), strings.NewReader(red))
 		if err != nil {
 			t.Fatal(label.Log, err)

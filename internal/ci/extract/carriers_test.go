@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 // carrierForms put before a line what each CI or wrapper does. n counts the lines from 0.
@@ -92,7 +94,7 @@ func TestCarriersChangeNoCorpusLog(t *testing.T) {
 		if testing.Short() && i%7 != 0 {
 			continue
 		}
-		log := string(readCorpusLog(t, path))
+		log := testenv.Gunzip(t, path)
 		want := firstSignal(t, log)
 		for j, carrier := range carriers {
 			if every || (i+j)%8 == 0 {

@@ -2,11 +2,9 @@ package extract
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -29,28 +27,11 @@ func corpusPaths(t testing.TB) (paths []string) {
 	return paths
 }
 
-func readCorpusLog(t testing.TB, path string) []byte {
-	t.Helper()
-	packed, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	in, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		t.Fatal(err)
-	}
-	log, err := io.ReadAll(in)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return log
-}
-
 func BenchmarkExtractCorpusLogs(b *testing.B) {
 	var logs [][]byte
 	size := 0
 	for _, path := range corpusPaths(b) {
-		log := readCorpusLog(b, path)
+		log := []byte(testenv.Gunzip(b, path))
 		logs, size = append(logs, log), size+len(log)
 	}
 	b.SetBytes(int64(size))
