@@ -44,6 +44,13 @@ func (s *Server) CreateRepo(name string, workflows ...Workflow) {
 	s.post(repoAPI(name)+"/contents", bearing(s.Token), object{"files": files, "message": "Add the workflows"}, nil)
 }
 
+// Commit adds a new file to main.
+func (s *Server) Commit(repo, path, message string) {
+	s.t.Helper()
+	content := base64.StdEncoding.EncodeToString([]byte(message))
+	s.post(repoAPI(repo)+"/contents/"+path, bearing(s.Token), object{"content": content, "message": message}, nil)
+}
+
 func repoAPI(name string) string { return "/api/v1/repos/" + User + "/" + name }
 
 // Dispatch starts a run, whose jobs then wait for RunJobs.
