@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hlx/hlx/internal/storage/archive"
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -28,6 +29,8 @@ type baseline struct {
 	refused map[providers.Key]bool
 	// fetchedOf has the steps that asked the provider, by the record of their run. The fetcher's lock guards it.
 	fetchedOf map[providers.Key][]string
+	// excluded counts the resources that were left out, by the flag that says so. The same lock guards it.
+	excluded map[string]int
 }
 
 func (c *Collector) checkBaseline(own providers.Provider, limit int) error {
@@ -49,6 +52,7 @@ func (c *collection) addBaseline(fetching context.Context, own *fetcher, m *mani
 	in.Source = b
 	read, err := c.ReadBaseline(fetching, in, own.target.Record.Key(), c.Baseline)
 	b.recheck(fetching)
+	b.declareExclusions()
 	if stopped := context.Cause(fetching); stopped != nil {
 		b.addGap(manifest.Gap{Code: manifest.GapCancelled, Message: fmt.Sprintf("the baseline stopped early (%v)", stopped)})
 	} else if err != nil {
@@ -73,7 +77,10 @@ func (c *collection) addBaseline(fetching context.Context, own *fetcher, m *mani
 }
 
 func newBaseline(own *fetcher) *baseline {
-	b := &baseline{fetcher: own.newFetcher(own.view), refused: map[providers.Key]bool{}, fetchedOf: map[providers.Key][]string{}}
+	b := &baseline{
+		fetcher: own.newFetcher(own.view),
+		refused: map[providers.Key]bool{}, fetchedOf: map[providers.Key][]string{}, excluded: map[string]int{},
+	}
 	b.awaiting = taking{b}
 	for _, a := range own.attempts {
 		b.refused[a.CacheKey] = b.refused[a.CacheKey] || a.Outcome == manifest.Failed
@@ -116,10 +123,14 @@ func (b *baseline) take(ctx context.Context, key providers.Key) {
 		if err != nil || b.refused[key] || b.holds(ctx, key) {
 			return
 		}
+		step := providers.Step{ID: phaseBaseline + ":" + string(key), Phase: phaseBaseline, Ref: ref}
+		if b.skipIfExcluded(step) {
+			return
+		}
 		if owner := ref.Owner(); owner != "" && owner != key && !b.holds(ctx, owner) {
 			b.take(ctx, owner)
 		}
-		t, run := b.begin(providers.Step{ID: phaseBaseline + ":" + string(key), Phase: phaseBaseline, Ref: ref}), b.runOf(ctx, key)
+		t, run := b.begin(step), b.runOf(ctx, key)
 		if ref.Class.Is(providers.RoleRun) {
 			t.terms.Refetch = true
 		} else {
@@ -134,6 +145,25 @@ func (b *baseline) take(ctx context.Context, key providers.Key) {
 			b.locked(func() { b.fetchedOf[run] = append(b.fetchedOf[run], t.attempt.ID) })
 		}
 	})
+}
+
+// skipIfExcluded keeps out of the snapshot what the user's scopes exclude, whichever run it is of.
+func (b *baseline) skipIfExcluded(step providers.Step) bool {
+	flag := b.provider.excludedBy(&b.Policy.Wants, step.Ref)
+	if flag == "" {
+		return false
+	}
+	b.Skip(step, providers.SkipPolicyExcluded, "--"+flag+" is none")
+	b.locked(func() { b.excluded[flag]++ })
+	return true
+}
+
+// declareExclusions adds one gap for each flag, since the verdicts may differ from the live ones.
+func (b *baseline) declareExclusions() {
+	for _, flag := range slices.Sorted(maps.Keys(b.excluded)) {
+		b.addGap(manifest.Gap{Code: manifest.GapFetchSkipped, Message: fmt.Sprintf(
+			"--%s none leaves out %s that verdicts and comparisons read", flag, text.Count(b.excluded[flag], "resource"))})
+	}
 }
 
 // runOf returns the record of the run whose retry would change a resource, if there is one.

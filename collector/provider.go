@@ -73,6 +73,18 @@ func (p provider) epochOf(ctx context.Context, source providers.Source, held pro
 	return reader.Run().Epoch, 1, nil
 }
 
+func (p provider) excludedBy(wants *providers.Wants, ref providers.Ref) (flag string) {
+	switch {
+	case p.ExcludedBy != nil:
+		return p.ExcludedBy(wants, ref)
+	case wants.LogScope == providers.ScopeNone && ref.Class.Is(providers.RoleLog):
+		return "log-scope"
+	case wants.TestScope == providers.ScopeNone && ref.Class.Is(providers.RoleReport):
+		return "test-scope"
+	}
+	return ""
+}
+
 // index finds a key's Index. It is a new one each time, since an Index remembers and the evidence here grows.
 func (c *collection) index(source providers.Source, held providers.Catalog, key providers.Key) (providers.Indexed, bool) {
 	resource, err := c.Providers.Index(evidenceOf(source, held), providers.Outline).Resolve(key)

@@ -31,6 +31,9 @@ type Collection struct {
 	// Options binds the provider's flags to wants, and Check refuses those that do not go together.
 	Options func(*Wants) []Option
 	Check   func(*Wants) error
+	// ExcludedBy names the flag whose value none keeps a resource out of a baseline, or returns "". The default goes
+	// by RoleLog and RoleReport.
+	ExcludedBy func(*Wants, Ref) (flag string)
 	// Query describes the provider's sets. Without it, only single runs are collected.
 	Query *QueryForm
 

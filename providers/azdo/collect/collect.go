@@ -21,9 +21,10 @@ func New(site azdo.Site) providers.Collectable {
 		URLVariables: map[string]string{azdo.Provider: azdo.URLVariable, helix.Provider: helix.URLVariable},
 		Options:      bindOptions,
 		Check:        checkOptions,
+		ExcludedBy:   excludedBy,
 		Query: &providers.QueryForm{
 			Usage:   "collect every Azure DevOps build that a query finds, into one snapshot",
-			Example: `{"definitionName": "runtime", "result": "failed", "last": "24h"}`,
+			Example: `{"definitionName": "runtime", "status": "completed", "last": "24h"}`,
 			New:     newQuery,
 			Options: bindSetOptions,
 			// Every key has a default, so only one that GitHub's queries need can tell them apart.

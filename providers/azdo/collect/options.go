@@ -3,12 +3,14 @@ package collect
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 	"github.com/hlx/hlx/providers/azdo"
 	"github.com/hlx/hlx/providers/azdo/download"
+	"github.com/hlx/hlx/providers/helix"
 )
 
 // The values of scopes and modes.
@@ -118,6 +120,23 @@ func checkOptions(w *providers.Wants) error {
 		download.Selection{MemberGlob: o.DownloadAttachmentMembers}.Validate(),
 		o.Plan.Validate(), o.checkCombinations(),
 	)
+}
+
+// testEvidence has the artifacts too, since a baseline opens one only for its test reports.
+var testEvidence = []*providers.Class{
+	azdo.ClassTestRuns, azdo.ClassTestResults, azdo.ClassTestResult, azdo.ClassArtifact, azdo.ClassArtifactCatalog, azdo.ClassArtifactMember,
+}
+
+func excludedBy(w *providers.Wants, ref providers.Ref) string {
+	switch {
+	case w.LogScope == providers.ScopeNone && ref.Class == azdo.ClassLog:
+		return "log-scope"
+	case w.TestScope == providers.ScopeNone && slices.Contains(testEvidence, ref.Class):
+		return "test-scope"
+	case OptionsOf(w).HelixScope == providers.ScopeNone && ref.Key().Provider() == helix.Provider:
+		return "helix-scope"
+	}
+	return ""
 }
 
 func (o *Options) checkCombinations() error {
