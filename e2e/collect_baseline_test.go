@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -137,5 +138,71 @@ func TestBaselineDeclaresAShortLogAndARetry(t *testing.T) {
 		})
 		w.collect("--baseline", "10", "--export", "snap").Exits(0).Says("Complete: no gaps", "[build_changed] "+w.runs+"3")
 		w.machine.Run("snapshot", "validate", "snap").Exits(0)
+	})
+}
+
+func TestBaselineKeepsOutWhatAScopeExcludes(t *testing.T) {
+	t.Parallel()
+	excluded := map[string]*regexp.Regexp{
+		"log-scope":   regexp.MustCompile(`/builds/\d+/logs/\d+|/jobs/\d+/log`),
+		"test-scope":  regexp.MustCompile(`/testruns/|/artifacts/\d+/`),
+		"helix-scope": regexp.MustCompile(`^helix/`),
+	}
+	eachBaselineWorld(t, "PPF", func(t *testing.T, w baselineWorld) {
+		holds := func(snapshot string, keys *regexp.Regexp) bool {
+			listed := w.machine.Run("snapshot", "ls", snapshot).Exits(0).Stdout
+			return slices.ContainsFunc(strings.Fields(listed), keys.MatchString)
+		}
+		// This fills the cache, from which nothing excluded may come either.
+		w.collect("--baseline", "10", "--export", "whole").Exits(0)
+		for flag, keys := range excluded {
+			if flag == "helix-scope" && w.command != "azdo-build" {
+				continue
+			}
+			w.collect("--baseline", "10", "--"+flag, "none", "--export", flag).Exits(0).Says("--"+flag+" none leaves out", "Complete: no gaps")
+			if !holds("whole", keys) || holds(flag, keys) {
+				t.Errorf("want %s held by default, and not with --%s none", keys, flag)
+			}
+			w.machine.Run("snapshot", "validate", flag).Exits(0)
+			w.machine.Run("snapshot", "info", flag).Exits(0).Says("--" + flag + " none leaves out")
+			// Main has every failure, so that none may be called new for what was left out.
+			answer := hlxtest.Replaying(t, w.machine.Path(flag)).Run("triage", "--json").JSON()
+			answer.Has(hlxtest.Want{"gaps.0.message": hlxtest.Containing("--" + flag + " none")})
+			if kinds := answer.Text("findings.*.verdict.kind"); strings.Contains(kinds, "new") {
+				t.Errorf("with --%s none the verdicts are %s", flag, kinds)
+			}
+		}
+	})
+}
+
+func TestBaselineIsShownAsHeldInPart(t *testing.T) {
+	t.Parallel()
+	eachBaselineWorld(t, "PPF", func(t *testing.T, w baselineWorld) {
+		w.collect("--baseline", "10", "--export", "snap").Exits(0)
+		w.machine.Run("snapshot", "info", "snap").Exits(0).Says("Baseline: 3 runs of main, last green " + w.runs + "2")
+		replaying := hlxtest.Replaying(t, w.machine.Path("snap"))
+		replaying.Connect(nil).JSON("hlx_snapshot_info", hlxtest.Args{"limit": 2}).Has(hlxtest.Want{
+			"baselineHeld.branch": "main", "baselineHeld.runs": []string{w.runs + "3", w.runs + "2"}, "baselineHeld.lastGreen": w.runs + "2",
+			"baselineRunTotal": 3, "next.arguments.offset": 2,
+		})
+
+		replaying.Run("search", "--json", "--regex", "--per-build", "1", ".").Exits(0).JSON().Has(hlxtest.Want{
+			"builds.0.baseline": nil, "builds.1.baseline": true, "firstSeen.baseline": true, "notHeld.baselineBuilds": 3,
+		})
+		replaying.Run("search", "--branch", "main", "in no log at all").Exits(0).Says("held only in part")
+
+		site := dashboardServe(replaying)
+		for path, want := range map[string]string{
+			"/":                   "<dt>Builds</dt><dd>1</dd>",
+			"/search?regex=1&q=.": "baseline, held in part",
+			dashboardBuildPath(strings.Replace(w.url, "99", "3", 1)): "This build is of the baseline",
+		} {
+			if page := site.get(path).Text; !strings.Contains(page, want) {
+				t.Errorf("%s lacks %q:\n%s", path, want, page)
+			}
+		}
+		if page := site.get(dashboardBuildPath(w.url)).Text; strings.Contains(page, "of the baseline") {
+			t.Errorf("the run itself is shown as held in part:\n%s", page)
+		}
 	})
 }

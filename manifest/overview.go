@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/providers"
@@ -22,6 +23,12 @@ func (o Overview) RunKeys() (keys []providers.Key) {
 	return keys
 }
 
+// HoldsInPart reports whether a run whose record is held is there only for the baseline. It does not ask the baseline's
+// own list, which is empty if the collection was stopped. A nil Overview has no baseline.
+func (o *Overview) HoldsInPart(run providers.Key) bool {
+	return o != nil && o.Baseline > 0 && !slices.Contains(o.RunKeys(), run)
+}
+
 // Overview is what a reader of a snapshot needs to know before trusting its answers.
 type Overview struct {
 	ID            string         `json:"id"`
@@ -37,6 +44,8 @@ type Overview struct {
 	Checkout      *HeldCheckout  `json:"checkout,omitempty"`
 	// Baseline is the most runs of the base that were taken for verdicts.
 	Baseline int `json:"baseline,omitempty"`
+	// BaselineHeld names those runs, and says what could not be had of them.
+	BaselineHeld *Baseline `json:"baselineHeld,omitempty"`
 	// Scopes is absent for an exported cache, which followed no policy.
 	Scopes           *providers.Scopes         `json:"scopes,omitempty"`
 	Gaps             []Gap                     `json:"gaps"`
@@ -63,7 +72,7 @@ func (h Header) Overview() Overview {
 		StoredBytes: contents.Index.Bytes + contents.Pack.Bytes, Masked: h.Redaction.Total, Binaries: h.Redaction.Binaries,
 	}
 	if h.Baseline != nil {
-		overview.Baseline = h.Baseline.Limit
+		overview.Baseline, overview.BaselineHeld = h.Baseline.Limit, h.Baseline
 	}
 	if p := h.Policy; p != nil {
 		overview.Scopes = &providers.Scopes{Logs: p.LogScope, Tests: p.TestScope, TestAttachments: p.TestAttachmentScope, Helix: p.HelixScope}

@@ -72,6 +72,9 @@ func searchedBuild(b searchtools.Build) string {
 	if !b.Time.IsZero() {
 		queued = b.Time.UTC().Format(time.DateTime)
 	}
+	if b.Baseline {
+		name += " (baseline, held in part)"
+	}
 	return joined(name, b.Pipeline, b.Branch, b.Result, queued)
 }
 

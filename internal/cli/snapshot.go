@@ -121,9 +121,7 @@ func printDescription(c *cli.Context, w io.Writer, path string, o manifest.Overv
 	if len(o.HelixJobs)+len(o.Running) > 0 {
 		printf(w, "Helix jobs: %d; records still running: %d", len(o.HelixJobs), len(o.Running))
 	}
-	if o.Baseline > 0 {
-		printf(w, "Baseline: up to %s of the base", text.Count(o.Baseline, "run"))
-	}
+	printBaseline(w, o.BaselineHeld)
 	printGaps(w, o.Gaps, len(o.Gaps))
 	return nil
 }

@@ -75,6 +75,11 @@ func (r *replayEvidence) open(path string) (*shared, error) {
 		return nil, err
 	}
 	env.Snapshot.Gaps = withoutPaths(env.Snapshot.Gaps)
+	if baseline := env.Snapshot.BaselineHeld; baseline != nil {
+		held := *baseline
+		held.Gaps = withoutPaths(held.Gaps)
+		env.Snapshot.BaselineHeld = &held
+	}
 	r.options.Log("Serving the snapshot %s.", path)
 	return &shared{env: env, closer: opened, warn: r.options.Log}, nil
 }

@@ -26,6 +26,8 @@ type Build struct {
 	providers.Heading
 	// Matches counts its matching lines.
 	Matches int64
+	// InBaseline says that only a part of it is held, so that it may have more matches.
+	InBaseline bool
 
 	index providers.Index
 	held  providers.Holding

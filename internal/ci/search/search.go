@@ -23,6 +23,8 @@ type Request struct {
 	Evidence providers.Evidence
 	Pattern  *logtext.Pattern
 	Filter   Filter
+	// InBaseline, if set, tells the runs that are held only as far as the verdicts on another read them.
+	InBaseline func(run providers.Key) bool
 	// Progress, if set, is told of the bytes scanned, by one goroutine at a time.
 	Progress func(done, total int64)
 }
@@ -44,6 +46,8 @@ type Absent struct {
 	providers.Absent
 	// Undescribed counts the builds that a filter could not judge, since their record is not held or does not say.
 	Undescribed int `json:"undescribedBuilds,omitempty"`
+	// Baseline counts the builds of a baseline that meet the filter. What they lack is in no other count.
+	Baseline int `json:"baselineBuilds,omitempty"`
 }
 
 // Result is a search's totals, from which pages of matches are read.
@@ -90,11 +94,19 @@ func (r *Result) chooseBuilds() (builds []*Build) {
 			r.Absent.Undescribed += min(len(build.documents), 1)
 		case filter.allows(build):
 			build.sortDocuments()
+			r.markBaseline(build)
 			builds = append(builds, build)
 		}
 	}
 	slices.SortFunc(builds, newestFirst)
 	return builds
+}
+
+func (r *Result) markBaseline(build *Build) {
+	if build.described && r.request.InBaseline != nil && r.request.InBaseline(build.Key) {
+		build.InBaseline = true
+		r.Absent.Baseline++
+	}
 }
 
 func (r *Result) count(ctx context.Context, builds []*Build) error {
@@ -133,6 +145,9 @@ func (r *Result) count(ctx context.Context, builds []*Build) error {
 func (r *Result) countBesideLogs(build *Build, submit func(task)) {
 	miss := r.corpus.missOf(build)
 	submit(func(ctx context.Context, _ *logtext.Scanner) error {
+		if build.InBaseline {
+			return nil
+		}
 		absent, err := build.index.Absent(ctx, build.held, miss)
 		r.mu.Lock()
 		defer r.mu.Unlock()

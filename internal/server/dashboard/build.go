@@ -99,6 +99,9 @@ func readBuild(ctx context.Context, env *tools.Env, address string) (*build, err
 		own := declaredGaps(env, located.Key)
 		b.Uncollected, b.UncollectedTotal = gapRows(own), len(own)
 	}
+	if unreadable == nil && env.Snapshot.HoldsInPart(located.Key) {
+		b.Warnings = append(b.Warnings, "This build is of the baseline. It is held only in part, so it may have failures that are not shown.")
+	}
 	b.Title = runTitle(b.Run)
 	b.addHistory(ctx, env)
 	return b, ctx.Err()

@@ -59,6 +59,9 @@ func takeInventory(ctx context.Context, env *tools.Env) (inv inventory, err erro
 		known.URL = rememberedPage(ctx, env, known.Run)
 		byURL[strings.ToLower(known.URL)] = &run{Run: known.Run, Examined: true, Failures: known.Failures}
 	}
+	if env.Snapshot != nil && env.Snapshot.Baseline > 0 {
+		inv.Warnings = append(inv.Warnings, "The builds of the baseline are held only in part, and are neither listed nor counted.")
+	}
 	held, err := heldRuns(ctx, env)
 	if err != nil {
 		return inv, err
@@ -116,7 +119,7 @@ func heldRuns(ctx context.Context, env *tools.Env) (runs []run, err error) {
 			if strings.Count(string(entry.Key), "/") != depth || entry.Failure != nil && env.Snapshot == nil {
 				continue
 			}
-			if _, other := providers.Resolve([]*providers.Class{spec.Record}, entry.Key); other == nil {
+			if _, other := providers.Resolve([]*providers.Class{spec.Record}, entry.Key); other == nil && !env.Snapshot.HoldsInPart(entry.Key) {
 				runs = append(runs, describe(ctx, env, entry.Key))
 			}
 		}

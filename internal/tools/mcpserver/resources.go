@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/snapshottools"
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers/helix/guide"
 )
 
@@ -78,13 +79,21 @@ func catalogueOf(set []tools.Tool, caller tools.Caller) catalogue {
 func readManifest(ctx context.Context, env *tools.Env) (any, error) {
 	info, err := snapshottools.Info(ctx, env, snapshottools.InfoInput{Limit: manifestRows})
 	if err == nil && info.Replaying && env.Caller.Remote {
-		// A message can quote an error of the collector's disk. The code and resource still say what is missing.
-		info.Gaps = slices.Clone(info.Gaps)
-		for i := range info.Gaps {
-			info.Gaps[i].Message = ""
+		info.Gaps = withoutMessages(info.Gaps)
+		if held := info.BaselineHeld; held != nil {
+			held.Gaps = withoutMessages(held.Gaps)
 		}
 	}
 	return info, err
+}
+
+// withoutMessages drops what can quote an error of the collector's disk. The code and resource still say what is missing.
+func withoutMessages(gaps []manifest.Gap) []manifest.Gap {
+	gaps = slices.Clone(gaps)
+	for i := range gaps {
+		gaps[i].Message = ""
+	}
+	return gaps
 }
 
 // profileCompleter completes the one variable of the one resource template.

@@ -41,6 +41,13 @@ type Totals struct {
 	GapTotal      int            `json:"gapTotal"`
 	GapsByCode    map[string]int `json:"gapsByCode"`
 	RunningTotal  int            `json:"runningTotal"`
+
+	BaselineRunTotal int `json:"baselineRunTotal,omitempty"`
+	BaselineGapTotal int `json:"baselineGapTotal,omitempty"`
+}
+
+func (t *Totals) longest() int {
+	return max(t.BuildTotal, t.RunTotal, t.HelixJobTotal, t.GapTotal, t.RunningTotal, t.BaselineRunTotal, t.BaselineGapTotal)
 }
 
 // Info is hlx_snapshot_info.
@@ -59,7 +66,13 @@ func Info(_ context.Context, env *tools.Env, in InfoInput) (InfoOutput, error) {
 	page.Builds, page.Runs, page.HelixJobs = window(page.Builds, in), window(page.Runs, in), window(page.HelixJobs, in)
 	page.OtherRuns, page.Gaps, page.Running = window(page.OtherRuns, in), window(page.Gaps, in), window(page.Running, in)
 	out := InfoOutput{Replaying: true, Overview: &page, Totals: totals}
-	if longest := max(totals.BuildTotal, totals.RunTotal, totals.HelixJobTotal, totals.GapTotal, totals.RunningTotal); longest-in.Limit > in.Offset {
+	if page.BaselineHeld != nil {
+		held := *page.BaselineHeld
+		totals.BaselineRunTotal, totals.BaselineGapTotal = len(held.Runs), len(held.Gaps)
+		held.Runs, held.Gaps = window(held.Runs, in), window(held.Gaps, in)
+		page.BaselineHeld, out.Note = &held, "The runs of baselineHeld are held only as far as verdicts and ci_compare read them."
+	}
+	if totals.longest()-in.Limit > in.Offset {
 		out.Next = tools.ActionFor("hlx_snapshot_info", InfoInput{Offset: in.Offset + in.Limit, Limit: in.Limit})
 	}
 	return out, nil

@@ -47,6 +47,8 @@ type Build struct {
 	Time     providers.Time `json:"time"`
 	// MatchCount counts all its matching lines, listed or not.
 	MatchCount int64 `json:"matchCount"`
+	// Baseline marks a build that is held only in part.
+	Baseline bool `json:"baseline,omitempty"`
 	// Record is its key. URL is empty for a job.
 	Record providers.Key `json:"-"`
 	URL    string        `json:"-"`
@@ -88,7 +90,7 @@ func buildOf(b *search.Build) Build {
 	}
 	return Build{
 		Provider: b.Key.Provider(), Resource: ids, Pipeline: label(b.Pipeline), Branch: label(b.Branch), Result: label(b.Result),
-		Time: providers.Time{Time: b.Queued}, MatchCount: b.Matches, Record: b.Key, URL: b.URL,
+		Time: providers.Time{Time: b.Queued}, MatchCount: b.Matches, Baseline: b.InBaseline, Record: b.Key, URL: b.URL,
 	}
 }
 
@@ -139,6 +141,8 @@ func (f *found) note() string {
 	add(f.cached, "Only what the cache holds was searched, however old; nothing was fetched.")
 	add(f.Searched.Builds == 0, "No build with a log or a test result is held that meets the filters; hlx collect gathers them.")
 	add(f.uncollected > 0, "The snapshot is incomplete, so builds or consoles that match may be missing; hlx snapshot info lists its gaps: %d.", f.uncollected)
+	add(f.Absent.Baseline > 0, "Builds of the baseline, which are held only in part, so that they may match where none is shown and "+
+		"first and last seen may be wrong: %d; collect them as a set to search them whole.", f.Absent.Baseline)
 	add(f.Absent.Logs > 0, "Logs that are not held, and may match: %d; hlx collect --log-scope all takes them.", f.Absent.Logs)
 	add(f.Absent.TestRuns > 0, "Test runs whose failures are not held: %d.", f.Absent.TestRuns)
 	add(f.Absent.TestLists > 0, "Builds whose test runs are not held: %d.", f.Absent.TestLists)
