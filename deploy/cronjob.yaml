@@ -17,9 +17,7 @@ data:
           org: dnceng-public
           project: public
           definitionName: runtime
-          # Not only the failures: without the runs that passed, every verdict is unknown.
-          status: completed
-          queryOrder: finishTimeDescending
+          # No result, status or queryOrder: verdicts need every run, in the order in which they were queued.
           last: 24h
         policy:
           maxBuilds: 200

@@ -12,9 +12,7 @@ jobs:
       org: dnceng-public
       project: public
       definitionName: runtime
-      # Not only the failures: without the runs that passed, every verdict is unknown.
-      status: completed
-      queryOrder: finishTimeDescending
+      # No result, status or queryOrder: verdicts need every run, in the order in which they were queued.
       last: 24h
     policy:
       maxBuilds: 200
@@ -31,7 +29,6 @@ jobs:
       project: public
       definitionName: runtime
       branch: main
-      status: completed
       last: 7d
     policy:
       maxBuilds: 200

@@ -21,7 +21,7 @@ func (p provider) Collection() providers.Collection {
 		Options:      collectOptions,
 		Query: &providers.QueryForm{
 			Usage:   "collect every run of GitHub Actions that a query finds, into one snapshot",
-			Example: `{"repo": "acme/web", "status": "completed", "last": "24h"}`,
+			Example: `{"repo": "acme/web", "last": "24h"}`,
 			New:     newQuery,
 			Implied: func(hasKey func(string) bool) bool { return hasKey("repo") },
 		},

@@ -24,7 +24,7 @@ func New(site azdo.Site) providers.Collectable {
 		ExcludedBy:   excludedBy,
 		Query: &providers.QueryForm{
 			Usage:   "collect every Azure DevOps build that a query finds, into one snapshot",
-			Example: `{"definitionName": "runtime", "status": "completed", "last": "24h"}`,
+			Example: `{"definitionName": "runtime", "last": "24h"}`,
 			New:     newQuery,
 			Options: bindSetOptions,
 			// Every key has a default, so only one that GitHub's queries need can tell them apart.
