@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
@@ -72,4 +74,67 @@ func TestFirstReleasesHistoryIsMergedOnceItsTokenIsUsed(t *testing.T) {
 		})
 		client.JSON(historySearch, ofRun).Has(hlxtest.Want{"failures.0.runs": 1, "failures.0.noteCount": 1})
 	}
+}
+
+func TestHistoryMergeBringsInThoseOfTokensThatAreGone(t *testing.T) {
+	t.Parallel()
+	const ofBuilds, ofRuns = "14ac42cc480e85658d3f1264c4b0ee17", "f995aa086bcdf2e8e8fc5878b4a35d71"
+	_, m := releaseMachine(t)
+	m = m.With("AZDO_TOKEN=a-renewed-token", "GITHUB_TOKEN=another-jobs-token")
+	stored := func() string {
+		index, err := os.ReadFile(m.Path("data", "history", ofBuilds, "index.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(index)
+	}
+	before, build := stored(), hlxtest.Args{"signature": "6009d51b933d3040"}
+	m.Run("history", "merge").Exits(0).Says("Not merged "+ofBuilds+": azdo, ", "Not merged "+ofRuns+": github, 1 run, 1 note, the newest")
+	m.Run("history", "merge", "../"+ofBuilds).Exits(1).Says("is no history")
+
+	m.Run("history", "merge", "--all").Exits(1).Says("may be its callers'")
+	if err := os.RemoveAll(m.Path("data", "tokens")); err != nil {
+		t.Fatal(err)
+	}
+
+	other, _ := hlxtest.Simulate(t, simci.Options{})
+	elsewhere := m.With(other.Env()...)
+	elsewhere.Run("history", "merge", "--all").Exits(0).Says("Not merged "+ofBuilds, "Not merged "+ofRuns, "of another server")
+	elsewhere.Run("history", "merge", ofRuns).Exits(1).Says("is of another server")
+	m.Connect(nil).JSON(historySearch, build).Has(hlxtest.Want{"failures.0.runs": 0})
+
+	m.Run("history", "merge", ofRuns).Exits(0).Says("Merged "+ofRuns, "Not merged "+ofBuilds)
+	m.Run("history", "merge", "--all").Exits(0).Says("Merged "+ofBuilds, "No history is left")
+	later := m.With("GITHUB_TOKEN=the-next-jobs-token")
+	later.Run("history", "merge").Exits(0).Says("No history is left")
+	client := later.Connect(nil)
+	client.JSON(historySearch, build).Has(hlxtest.Want{
+		"failures.0.runs": 2, "failures.0.notes.*.text": "[The rename missed BufferPool.cs.]", "warnings": nil,
+	})
+	client.JSON(historySearch, hlxtest.Args{"signature": "db0b9d773064e365"}).Has(hlxtest.Want{"failures.0.runs": 1, "failures.0.noteCount": 1})
+	if stored() != before {
+		t.Error("the history that was merged has changed")
+	}
+}
+
+func TestHistoryMergeMasksAndShowsNothingToAServersCallers(t *testing.T) {
+	t.Parallel()
+	sim, m := hlxtest.Simulate(t, simci.Options{})
+	run := simci.GenerateRun(simci.RunSpec{ID: 1, LogLines: 5})
+	sim.AddRun(run)
+	ask, secret := hlxtest.Args{"text": "TS2304"}, "ghp_"+strings.Repeat("a1B2c3", 6)
+	unmasked := m.With("HLX_REDACT=false", "GITHUB_TOKEN=the-first-jobs-token")
+	unmasked.Run("triage", run.URL()).Exits(0)
+	client := unmasked.Connect(nil)
+	signature := client.JSON(historySearch, ask).Text("failures.0.signature")
+	client.JSON("record_triage_note", hlxtest.Args{"signature": signature, "note": "It needs " + secret})
+
+	m.Run("history", "merge", "--all").Exits(0).Says("Merged", "No history is left")
+	merged := m.Connect(nil).JSON(historySearch, ask).Has(hlxtest.Want{"failures.0.runs": 1, "failures.0.noteCount": 1})
+	if note := merged.Text("failures.0.notes.0.text"); strings.Contains(note, secret) {
+		t.Errorf("the note is %q", note)
+	}
+
+	url := m.Serve()
+	hlxtest.Parse(t, serveAs(t, url).tool(historySearch, ask).is(200).Body).Has(hlxtest.Want{"failures": "[]"})
 }

@@ -20,7 +20,7 @@ func commandGroups() []commandGroup {
 		{"Find out why a run failed", []*cli.Command{demoCommand(), triageCommand(), runCommand(), searchCommand(), extractCommand()}},
 		{"Look across runs", aliasesUnder(acrossRuns)},
 		{"Collect and share evidence", []*cli.Command{
-			collectCommand(), snapshotCommand(), reportCommand(), daemonCommand(), cacheCommand(),
+			collectCommand(), snapshotCommand(), reportCommand(), daemonCommand(), cacheCommand(), historyCommand(),
 		}},
 		{"Connect an agent, or serve a team", []*cli.Command{
 			mcpCommand(), pluginCommand(), callCommand(), evalCommand(), serveCommand(), tokenCommand(),

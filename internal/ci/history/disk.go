@@ -72,9 +72,18 @@ func (d *disk) open(ctx context.Context) (*store.Store, error) {
 		return nil, err
 	}
 	sum := sha256.Sum256([]byte(identity))
-	held, _ := d.stores.LoadOrStore(sum, &store.Store{Dir: filepath.Join(d.dir, "history", d.folder, fmt.Sprintf("%x", sum[:nameBytes])), Patience: patience})
+	held, _ := d.stores.LoadOrStore(sum, d.storeNamed(fmt.Sprintf("%x", sum[:nameBytes])))
 	return held.(*store.Store), nil
 }
+
+// root is the folder of all the provider's histories.
+func (d *disk) root() string { return filepath.Join(d.dir, "history", d.folder) }
+
+func (d *disk) storeNamed(name string) *store.Store {
+	return &store.Store{Dir: filepath.Join(d.root(), name), Patience: patience}
+}
+
+func isHistory(entry os.DirEntry) bool { return len(entry.Name()) == 2*nameBytes }
 
 func (d *disk) view(ctx context.Context, read func(scanner) error) ([]string, error) {
 	s, err := d.open(ctx)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/hlx/hlx/internal/storage/store"
 )
@@ -47,8 +46,8 @@ func (m machine) update(ctx context.Context, apply func(tables) error) error {
 	return m.disk.update(ctx, apply)
 }
 
-// merge copies the credential's rows to the server's history, once. No other credential's are taken: a folder's name
-// is a hash, so it may be that of a server's caller, or hold text that was not masked.
+// merge copies the credential's rows to the server's history, once. Another credential's are taken only when the user
+// asks; see Unmerged.
 func (m machine) merge(ctx context.Context) error {
 	source, err := m.credential.open(ctx)
 	if err != nil || !source.Exists() {
@@ -64,7 +63,7 @@ func (m machine) merge(ctx context.Context) error {
 	if err != nil || isMerged {
 		return err
 	}
-	rows, err := m.credential.copyRows(ctx)
+	rows, err := copyOf(source)
 	if err != nil {
 		return err
 	}
@@ -74,34 +73,4 @@ func (m machine) merge(ctx context.Context) error {
 		}
 		return errors.Join(addMissing(t, rows), t.Put(tableMerged, mark, []byte("{}")))
 	})
-}
-
-// copyRows returns every sound row about runs and notes.
-func (d *disk) copyRows(ctx context.Context) (rows map[store.Table][]memoryRow, _ error) {
-	_, err := d.view(ctx, func(t scanner) error {
-		rows = map[store.Table][]memoryRow{}
-		for _, table := range []store.Table{tableSightings, tableRuns, tableNotes, tableRenamed, tableUnqualified} {
-			for key, value := range t.Scan(table, "") {
-				if value != nil {
-					rows[table] = append(rows[table], memoryRow{key, slices.Clone(value)})
-				}
-			}
-		}
-		return nil
-	})
-	return rows, err
-}
-
-func addMissing(t tables, rows map[store.Table][]memoryRow) error {
-	for table, ofTable := range rows {
-		for _, row := range ofTable {
-			if t.Get(table, row.key) != nil {
-				continue
-			}
-			if err := t.Put(table, row.key, row.value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/hlx/hlx/internal/storage/store"
@@ -39,11 +38,11 @@ func (h *History) backings() (all []backing) {
 
 // unused is false where the folder cannot be read, so that using it gives the reason.
 func (d *disk) unused() bool {
-	entries, err := os.ReadDir(filepath.Join(d.dir, "history", d.folder))
+	entries, err := os.ReadDir(d.root())
 	if d.dir == "" || err != nil && !os.IsNotExist(err) {
 		return false
 	}
-	return !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return len(entry.Name()) == 2*nameBytes })
+	return !slices.ContainsFunc(entries, isHistory)
 }
 
 // notebooks returns where a note belongs: with its provider, or with the runs that have its signature, or else
