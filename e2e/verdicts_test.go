@@ -1,14 +1,18 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
+	"github.com/hlx/hlx/internal/testkit/testenv"
 )
 
 // verdictBuilds makes a build of main for each letter, oldest first: p passed and f failed. The failed pull request that
@@ -136,4 +140,77 @@ func TestVerdictsOnFolders(t *testing.T) {
 
 func weekOf(build *simci.Build, more string) string {
 	return fmt.Sprintf(`{"org":%q,"project":%q,"last":"7d"%s}`, build.Org, build.Project, more)
+}
+
+func TestANewBranchIsJudgedByTheDefaultBranchThatItsRunNames(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	const failure = `<failure message="it is 3"/>`
+	for i, run := range []struct{ branch, result, failure string }{{"trunk", "passed", ""}, {"main", "failed", failure}, {"topic", "failed", failure}} {
+		dir := m.Path("runs", run.branch)
+		report := `<testsuite><testcase classname="shop.CartTest" name="adds">` + run.failure + "</testcase></testsuite>"
+		about := fmt.Sprintf(`{"branch":%q,"result":%q,"time":"2026-03-0%dT09:00:00Z"}`, run.branch, run.result, i+1)
+		for _, err := range []error{
+			os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/junit.xml", []byte(report), 0o600), os.WriteFile(dir+"/run.json", []byte(about), 0o600),
+		} {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for kind, flags := range map[string][]string{"inherited": nil, "new": {"--default-branch", "trunk"}} {
+		m.Run(append([]string{"collect", "folders", "runs", "--export", kind}, flags...)...).Exits(0)
+		hlxtest.Replaying(t, m.Path(kind)).Run("triage", "topic", "--json").Exits(0).JSON().Has(hlxtest.Want{"findings.0.verdict.kind": kind})
+	}
+}
+
+func TestTheSetsOfTheExamplesGiveVerdicts(t *testing.T) {
+	t.Parallel()
+	sim, m := hlxtest.Simulate(t, simci.Options{Token: toolsToken})
+	failed := map[string]string{}
+	for i, passed := range []bool{true, false} {
+		queued := time.Now().Add(time.Duration(i-10) * time.Hour)
+		spec := simci.Spec{Branch: "refs/heads/main", Succeeded: passed, Jobs: 3, LogLines: 5, TestResults: 4, WorkItems: 2, QueueTime: queued}
+		spec.ID, spec.Seed = int64(i+1), uint64(i+1)
+		build := simci.Generate(spec)
+		run := runWithoutTimeout(simci.RunSpec{ID: spec.ID, Seed: spec.Seed, Branch: "main", Succeeded: passed, LogLines: 5, CreatedAt: queued})
+		sim.Add(build)
+		sim.AddRun(run)
+		failed["azdo-builds"], failed["github-runs"] = build.URL(), run.URL()
+	}
+	for i, query := range exampleQueries(t) {
+		command := "github-runs"
+		if query["repo"] == "" {
+			command = "azdo-builds"
+			delete(query, "org")
+			delete(query, "project")
+		}
+		encoded, _ := json.Marshal(query)
+		export := fmt.Sprint("set", i)
+		m.Run("collect", command, "--query-json", string(encoded), "--export", export).Exits(0)
+		if advice := hlxtest.Replaying(t, m.Path(export)).Run("triage", failed[command], "--json").Exits(0).JSON().Text("advice"); advice != "fix" {
+			t.Errorf("with the query %s the advice is %s", encoded, advice)
+		}
+	}
+}
+
+// exampleQueries returns the queries of the daemon's jobs and of the collections that deploy/ and the docs show.
+func exampleQueries(t *testing.T) (queries []map[string]string) {
+	written := regexp.MustCompile(`(?s)(?:query: ?|--query-json '|echo ')([{\n].*?)(?:}|policy:)`)
+	field := regexp.MustCompile(`(?m)(?:^ *|[{,] ?)"?(\w+)"?: ?"?([\w*/]+)`)
+	for _, name := range []string{"deploy/hlx.yaml", "deploy/cronjob.yaml", "docs/daemon.md", "docs/collect.md", "docs/queries.md"} {
+		page, err := os.ReadFile(filepath.Join(testenv.Root(), name))
+		found := written.FindAllStringSubmatch(string(page), -1)
+		if err != nil || len(found) == 0 {
+			t.Fatalf("%s has no query: %v", name, err)
+		}
+		for _, text := range found {
+			query := map[string]string{}
+			for _, pair := range field.FindAllStringSubmatch(text[1], -1) {
+				query[pair[1]] = pair[2]
+			}
+			queries = append(queries, query)
+		}
+	}
+	return queries
 }

@@ -44,6 +44,8 @@ type Run struct {
 	Branch, TargetBranch, Commit string
 	// BaseCommit is the commit of the target branch that a pull request was merged onto, where the provider tells it.
 	BaseCommit string
+	// DefaultBranch is its repository's, where its record tells it.
+	DefaultBranch string
 	// ForPullRequest says that a pull request started it, where nothing else may show that. Read it by IsPullRequest.
 	ForPullRequest bool
 	Queued         Time
@@ -65,21 +67,24 @@ func (r Run) IsPullRequest() bool {
 // IsOn reports whether the run tested a branch itself, and not a pull request that shares its name.
 func (r Run) IsOn(branch string) bool { return ShortBranch(r.Branch) == branch && !r.IsPullRequest() }
 
-// UsualBranches stand for a project's default branch, which no provider's run names.
+// UsualBranches stand for a project's default branch, where a run does not name it.
 func UsualBranches() []string { return []string{"main", "master"} }
 
 // BaseBranches returns where the runs to compare this one with may be, in the order in which to look.
 func (r Run) BaseBranches() []string {
-	own := ShortBranch(r.Branch)
+	own, defaults := ShortBranch(r.Branch), UsualBranches()
+	if r.DefaultBranch != "" {
+		defaults = []string{ShortBranch(r.DefaultBranch)}
+	}
 	switch {
 	case r.TargetBranch != "":
 		return []string{ShortBranch(r.TargetBranch)}
 	case r.IsPullRequest() || strings.Contains(own, ":"): // It does not say where it goes.
-		return UsualBranches()
-	case own == "" || slices.Contains(UsualBranches(), own):
+		return defaults
+	case own == "" || slices.Contains(defaults, own):
 		return []string{own}
 	}
-	return append([]string{own}, UsualBranches()...)
+	return append([]string{own}, defaults...)
 }
 
 // IsFailure reports whether a step with an outcome failed the run. One that was allowed to fail did so only if nothing

@@ -19,6 +19,11 @@ func TestAPullRequestIsNeverItsOwnBase(t *testing.T) {
 		{providers.Run{Branch: "main", TargetBranch: "refs/heads/release"}, []string{"release"}, false},
 		{providers.Run{Branch: "main", ForPullRequest: true}, []string{"main", "master"}, false},
 		{providers.Run{Branch: "topic", ForPullRequest: true}, []string{"main", "master"}, false},
+		{providers.Run{Branch: "topic", DefaultBranch: "refs/heads/trunk"}, []string{"topic", "trunk"}, true},
+		{providers.Run{Branch: "refs/heads/trunk", DefaultBranch: "trunk"}, []string{"trunk"}, true},
+		{providers.Run{Branch: "master", DefaultBranch: "trunk"}, []string{"master", "trunk"}, true},
+		{providers.Run{Branch: "topic", DefaultBranch: "trunk", ForPullRequest: true}, []string{"trunk"}, false},
+		{providers.Run{Branch: "topic", DefaultBranch: "trunk", TargetBranch: "release"}, []string{"release"}, false},
 	} {
 		base := c.run.BaseBranches()
 		if !slices.Equal(base, c.base) || c.run.IsOn(base[0]) != c.isOn {

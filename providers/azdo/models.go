@@ -59,6 +59,8 @@ type Repository struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Type string `json:"type"`
+	// DefaultBranch is in the schema, though a build's record often lacks it.
+	DefaultBranch string `json:"defaultBranch,omitempty"`
 }
 
 // Person is a user or service account.

@@ -46,7 +46,7 @@ func (s Site) describe(ref BuildRef, b Build) providers.Run {
 	run := providers.Run{
 		Key: ClassBuild.Of(ref.IDs()).Key(), ID: id("builds", ref.ID), PipelineID: id("definitions", b.Definition.ID),
 		Number: b.BuildNumber, Pipeline: b.Definition.Name, URL: s.WebURL(named),
-		Branch: b.SourceBranch, TargetBranch: b.TargetBranch(), Commit: b.SourceVersion,
+		Branch: b.SourceBranch, TargetBranch: b.TargetBranch(), Commit: b.SourceVersion, DefaultBranch: b.Repository.DefaultBranch,
 		Queued: cmp.Or(b.QueueTime, b.StartTime), Epoch: b.Epoch(), State: stateOf(b.Status, "", b.StartTime, providers.Time{}),
 	}
 	if b.Finished() {

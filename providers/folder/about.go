@@ -19,14 +19,15 @@ const AboutName = "run.json"
 
 // About is what files cannot tell of their run. Any of it may be empty.
 type About struct {
-	Pipeline     string            `json:"pipeline,omitempty"`
-	Branch       string            `json:"branch,omitempty"`
-	TargetBranch string            `json:"targetBranch,omitempty"`
-	Commit       string            `json:"commit,omitempty"`
-	BaseCommit   string            `json:"baseCommit,omitempty"`
-	Time         providers.Time    `json:"time,omitzero"`
-	Result       providers.Outcome `json:"result,omitempty"`
-	URL          string            `json:"url,omitempty"`
+	Pipeline      string            `json:"pipeline,omitempty"`
+	Branch        string            `json:"branch,omitempty"`
+	TargetBranch  string            `json:"targetBranch,omitempty"`
+	DefaultBranch string            `json:"defaultBranch,omitempty"`
+	Commit        string            `json:"commit,omitempty"`
+	BaseCommit    string            `json:"baseCommit,omitempty"`
+	Time          providers.Time    `json:"time,omitzero"`
+	Result        providers.Outcome `json:"result,omitempty"`
+	URL           string            `json:"url,omitempty"`
 	// DefaultPipeline counts only where no Pipeline is given at all.
 	DefaultPipeline string `json:"-"`
 }
@@ -36,6 +37,7 @@ var aboutFields = []struct{ name, usage string }{
 	{"pipeline", "the `NAME` of the run's pipeline"},
 	{"branch", "the `BRANCH` that the run built"},
 	{"target-branch", "the `BRANCH` that its pull request would merge into"},
+	{"default-branch", "the default `BRANCH` of its repository, if that is neither main nor master"},
 	{"commit", "the `COMMIT` that it built"},
 	{"base-commit", "the `COMMIT` of the target branch that its pull request was merged onto"},
 	{"time", "the `TIME` at which it began"},
@@ -78,6 +80,8 @@ func (a *About) Set(name, value string) (err error) {
 		a.Branch = value
 	case "targetbranch":
 		a.TargetBranch = value
+	case "defaultbranch":
+		a.DefaultBranch = value
 	case "commit":
 		a.Commit = value
 	case "basecommit":
@@ -89,7 +93,8 @@ func (a *About) Set(name, value string) (err error) {
 	case "url":
 		a.URL, err = value, checkURL(value)
 	default:
-		return fmt.Errorf("%.40q is not a key; the keys are pipeline, branch, targetBranch, commit, baseCommit, time, result and url", name)
+		return fmt.Errorf("%.40q is not a key; the keys are pipeline, branch, targetBranch, defaultBranch, commit, baseCommit, "+
+			"time, result and url", name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -128,7 +133,7 @@ func (a About) Over(other About) About {
 	return About{
 		Pipeline: cmp.Or(a.Pipeline, other.Pipeline, a.DefaultPipeline), Branch: cmp.Or(a.Branch, other.Branch),
 		TargetBranch: cmp.Or(a.TargetBranch, other.TargetBranch), Commit: cmp.Or(a.Commit, other.Commit),
-		BaseCommit: cmp.Or(a.BaseCommit, other.BaseCommit),
-		Time:       cmp.Or(a.Time, other.Time), Result: cmp.Or(a.Result, other.Result), URL: cmp.Or(a.URL, other.URL),
+		BaseCommit: cmp.Or(a.BaseCommit, other.BaseCommit), DefaultBranch: cmp.Or(a.DefaultBranch, other.DefaultBranch),
+		Time: cmp.Or(a.Time, other.Time), Result: cmp.Or(a.Result, other.Result), URL: cmp.Or(a.URL, other.URL),
 	}
 }

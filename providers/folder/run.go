@@ -36,7 +36,7 @@ func (r runReader) Run() providers.Run {
 		Key: ListingRef(r.name).Key(), ID: providers.NewKey(Provider, r.name, epoch), PipelineID: providers.NewKey(Provider, pipeline),
 		Number: r.name, Pipeline: pipeline, URL: about.URL,
 		Branch: about.Branch, TargetBranch: about.TargetBranch, Commit: about.Commit, BaseCommit: about.BaseCommit,
-		Queued: about.Time, Epoch: epoch, State: state,
+		DefaultBranch: about.DefaultBranch, Queued: about.Time, Epoch: epoch, State: state,
 	}
 }
 

@@ -56,6 +56,8 @@ type PullRequest struct {
 // Repository is where a run or its commit belongs.
 type Repository struct {
 	FullName string `json:"full_name"`
+	// DefaultBranch is in Gitea's records of runs. GitHub's schema has it, though github.com leaves it out.
+	DefaultBranch string `json:"default_branch"`
 }
 
 // Run is a workflow run, or one attempt of it.

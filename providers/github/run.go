@@ -43,7 +43,7 @@ func (s Site) describe(ref RunRef, record Run, workflows Workflows) providers.Ru
 	run := providers.Run{
 		Key: ref.Ref().Key(), ID: ref.Ref().Key(), PipelineID: providers.Key(fmt.Sprint(ref.Repo.Prefix(), "/workflows/", record.WorkflowKey())),
 		Number: fmt.Sprint(record.RunNumber), Pipeline: workflows.NameOf(record), URL: s.PageURL(ref, record),
-		Branch: record.branch(), TargetBranch: record.targetBranch(), Commit: record.HeadSHA,
+		Branch: record.branch(), TargetBranch: record.targetBranch(), Commit: record.HeadSHA, DefaultBranch: record.Repository.DefaultBranch,
 		Queued: record.CreatedAt, Epoch: record.Epoch(), State: record.neutral(record.RunStartedAt, record.UpdatedAt),
 		ForPullRequest: strings.HasPrefix(record.Event, "pull_request"), More: ref.Repo.call("fetch_pipeline_run", "run_id", ref.ID),
 	}
