@@ -34,6 +34,9 @@ func compareWorld(p runProvider, sim *simci.Server) (green, red, file string) {
 	} else {
 		file, _, _ = strings.Cut(simci.CompilerError, "(")
 		sim.Update(42, func(b *simci.Build) { b.Changes = compareChanges(file) })
+		sim.Update(41, func(b *simci.Build) {
+			b.TestRuns[0].Results = append(b.TestRuns[0].Results, simci.TestResult{Name: simci.FailedTest, Outcome: "Passed"})
+		})
 	}
 	return green, red, file
 }
@@ -81,7 +84,7 @@ func TestCompareInASnapshotWithItsBaseline(t *testing.T) {
 		green, red, file := compareWorld(p, w.sim)
 		p.add(w.sim, 39, 10*time.Hour, false, 0)
 		compareAnswer(t, w.replay(t, p.collect[0], red, "--baseline", "10"), hlxtest.Args{}).Has(hlxtest.Want{
-			"run.run": red, "other.run": green, "broke.count": 1, "commits.first.0.suspect": file,
+			"run.run": red, "other.run": green, "broke.count": 1, "commits.first.0.suspect": file, "complete": true,
 			"logs.0.lines.*.text": hlxtest.Containing(p.code),
 		})
 	})
@@ -182,4 +185,39 @@ func TestCompareFoldersWhoseLogsShowNoFailure(t *testing.T) {
 		"2/junit.xml": `<testsuite><testcase classname="Cart" name="adds"><failure message="expected 12"/></testcase></testsuite>`,
 	})
 	compareAnswer(t, m, hlxtest.Args{"run": "runs/2", "other": "runs/1"}).Has(hlxtest.Want{"versions.first": "[left-pad 1.3.0 → 2.0.1]"})
+}
+
+func TestCompareDoesNotSayThatANewTestBroke(t *testing.T) {
+	const other = `<testsuite><testcase classname="cart" name="starts empty"/></testsuite>`
+	t.Parallel()
+	sim, live := hlxtest.Simulate(t, simci.Options{GitHubToken: collectToken})
+	green, red, _ := compareWorld(runProviders["github"], sim)
+	sim.UpdateRun(41, func(r *simci.Run) { r.Artifacts[0].Members[0].Content = simci.Text(other) })
+	sim.UpdateRun(40, func(r *simci.Run) { r.Artifacts = nil })
+	unreported := strings.TrimSuffix(green, "41") + "40"
+	compareAnswer(t, live, hlxtest.Args{"run": red}).Has(hlxtest.Want{"broke": nil, "brokeOrNew": nil, "failing.count": 1})
+	compareAnswer(t, live, hlxtest.Args{"run": red, "other": unreported}).Has(hlxtest.Want{"broke": nil, "brokeOrNew.count": 1})
+	compareAnswer(t, live, hlxtest.Args{"run": green, "other": red}).Has(hlxtest.Want{"fixed": nil, "vanished.count": 2})
+	live.Run("compare", unreported, red).Says("Tests that were fixed or are gone")
+
+	// Only build 41 has a result for the test.
+	green, red, _ = compareWorld(runProviders["azdo"], sim)
+	compareAnswer(t, live, hlxtest.Args{"run": red, "other": strings.TrimSuffix(green, "41") + "40"}).
+		Has(hlxtest.Want{"broke": nil, "brokeOrNew": nil, "failing.count": 1})
+}
+
+func TestCompareNamesTheCommandForAGreenRunsArtifacts(t *testing.T) {
+	t.Parallel()
+	sim, live := hlxtest.Simulate(t, simci.Options{GitHubToken: collectToken})
+	green, red, _ := compareWorld(runProviders["github"], sim)
+	held, older := runWorld{live, sim}.replay(t, "github-run", red, "--baseline", "10"), strings.TrimSuffix(green, "41")+"40"
+	const list = "runs/40/artifacts"
+	missed := held.Run("compare", red, older, "--json").Exits(2).JSON().Has(hlxtest.Want{"gaps.*.message": hlxtest.Containing(list)})
+	for _, gap := range missed.Each("gaps") {
+		if message := gap.Text("message"); strings.Contains(message, list) {
+			runPasted(t, live, message).Run("run", "tests", older, "--json").Exits(0).JSON().Has(hlxtest.Want{"passed": 2})
+		} else {
+			runPasted(t, live, message)
+		}
+	}
 }

@@ -75,6 +75,20 @@ func githubToolsSay(t *testing.T, text string, parts ...string) {
 	}
 }
 
+func TestMixedOutcomesCountAReRunThatPassed(t *testing.T) {
+	t.Parallel()
+	w := newGitHubToolsWorld(t, simci.Options{}, simci.RunSpec{Succeeded: true, Rerun: true, LogLines: 5}, 0)
+	set := w.replay(t, "collect", "github-runs", "--query-json", `{"repo":"`+w.run.Repo+`"}`)
+	for _, client := range []hlxtest.Client{w.machine.Connect(nil), set} {
+		githubToolsSay(t, client.Text("mixed_outcome_workflows", w.args()), "CI: 1 passed, 1 failed; commits with both: 1", "!INCOMPLETE")
+	}
+
+	// A run that passed twice has not failed.
+	twice := newGitHubToolsWorld(t, simci.Options{}, simci.RunSpec{Succeeded: true, Rerun: true, LogLines: 5}, 0)
+	twice.sim.UpdateRun(twice.run.ID, func(r *simci.Run) { r.Attempts[0].Conclusion = simci.Success })
+	githubToolsSay(t, twice.machine.Connect(nil).Text("mixed_outcome_workflows", twice.args()), "0 workflows")
+}
+
 func TestGitHubToolsReadEveryPageAndAttempt(t *testing.T) {
 	t.Parallel()
 	spec := simci.RunSpec{Jobs: 250, LogLines: 5, Rerun: true, ExpiredArtifact: true, RepeatedArtifact: true}

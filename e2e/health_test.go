@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,84 @@ var addRetried = map[string]func(sim *simci.Server) (url, job string){
 	},
 }
 
+// withoutCommits drops what a set does not hold of an answer. TestHealthListsTheCommitsBetween has that.
+func withoutCommits(answer string) string {
+	return regexp.MustCompile(`"commits":\{.*?"source":"\w+"`).ReplaceAllString(answer, "")
+}
+
+// runPasted runs the command that ends a gap's message, as a shell would read it, and replays what it exports.
+func runPasted(t *testing.T, live hlxtest.Machine, message string) hlxtest.Machine {
+	t.Helper()
+	_, command, found := strings.Cut(message, ": hlx collect ")
+	if !found {
+		t.Fatalf("no command in %q", message)
+	}
+	argv := []string{"collect"}
+	for word := range strings.FieldsSeq(command) {
+		argv = append(argv, strings.Trim(word, "'"))
+	}
+	live.Run(argv...).Exits(0)
+	return hlxtest.Replaying(t, live.Path(argv[len(argv)-1]))
+}
+
+func TestHealthListsTheCommitsBetween(t *testing.T) {
+	eachRunProvider(t, func(t *testing.T, p runProvider, w runWorld) {
+		green, red, _ := compareWorld(p, w.sim)
+		for i, letter := range "F.F.F.F" {
+			p.add(w.sim, int64(50+i), time.Duration(100-10*i)*time.Minute, letter == '.', 0)
+		}
+		asked := func() (count int) {
+			for _, request := range w.sim.Requests() {
+				if text := fmt.Sprint(request); strings.Contains(text, "/compare/") || strings.Contains(text, "build/changes") {
+					count++
+				}
+			}
+			return count
+		}
+		w.live.Run("health", p.project, "--json").Exits(0).JSON().Has(hlxtest.Want{
+			"failures.0.state": "failing", "failures.0.commits.source": "provider", "failures.0.commits.whole": true,
+			"failures.1.commits.asAbove": true, "failures.1.commits.first": nil,
+		})
+		if asked() != 3 {
+			t.Errorf("five ranges took %d requests", asked())
+		}
+		// The oldest streak is on a later page.
+		rowOf := func(m hlxtest.Machine, args ...string) (hlxtest.Document, hlxtest.Result) {
+			for offset := range 50 {
+				args := append([]string{"health", "--offset", fmt.Sprint(offset)}, args...)
+				if row := m.Run(append(args, "--json")...).Exits(0).JSON().Each("failures")[0]; row.Text("first.run") == red {
+					return row, m.Run(args...)
+				}
+			}
+			t.Fatal("no row")
+			return hlxtest.Document{}, hlxtest.Result{}
+		}
+		row, shown := rowOf(w.live, p.project)
+		row.Has(hlxtest.Want{
+			"commits.count": 3, "commits.whole": true, "commits.first.0.subject": "Reword the guide",
+			"commits.compare.tool": "ci_compare", "commits.compare.arguments.run": red, "commits.compare.arguments.other": green,
+		})
+		shown.Says("3 commits between", "aaaaaaa Add a logo - Al", "hlx compare ")
+
+		row, shown = rowOf(w.replay(t, p.setArgs...))
+		row.Has(hlxtest.Want{"commits.whole": false, "commits.source": "runs", "commits.first.0.commit": row.Text("first.commit")})
+		shown.Says("there may be others")
+		if !strings.Contains(row.Text("commits.first"), "subject") {
+			t.Errorf("no commit has its subject: %v", row.Value)
+		}
+	})
+}
+
+func TestHealthStandsWithoutAccessToTheCode(t *testing.T) {
+	t.Parallel()
+	sim, live := hlxtest.Simulate(t, simci.Options{GitHubToken: collectToken})
+	compareWorld(runProviders["github"], sim)
+	sim.Inject(simci.Fault{Match: "/compare/", Status: 403})
+	live.Run("health", "acme/web", "--json").Exits(0).JSON().Has(hlxtest.Want{
+		"failures.0.commits.source": "runs", "failures.0.commits.count": 1, "gaps.0.message": hlxtest.Containing("access_denied"),
+	})
+}
+
 func TestHealthAndFlakyOfAPipeline(t *testing.T) {
 	eachRunProvider(t, func(t *testing.T, p runProvider, w runWorld) {
 		var runs []string
@@ -51,7 +130,7 @@ func TestHealthAndFlakyOfAPipeline(t *testing.T) {
 			// Only the call for the next page differs, by its project.
 			rows, _, _ := strings.Cut(text, `"next"`)
 			liveRows, _, _ := strings.Cut(live.Text(tool, hlxtest.Args{"project": p.project}), `"next"`)
-			toolsSame(t, tool, rows, liveRows)
+			toolsSame(t, tool, withoutCommits(rows), withoutCommits(liveRows))
 			return hlxtest.Parse(t, text)
 		}
 		ask("ci_health").Has(hlxtest.Want{
@@ -92,9 +171,17 @@ func TestHealthNeedsAWholeList(t *testing.T) {
 			w.live.Run("collect", p.setArgs[0], "--query-json", "{"+filter+","+p.setArgs[2][1:], "--export", folder).Exits(0)
 			return hlxtest.Replaying(t, w.live.Path(folder))
 		}
-		collect("failures", filters[0]).Run("health", "--json").Exits(2).JSON().Has(hlxtest.Want{
-			"state": "unknown", "failures": nil, "gaps.0.kind": "only_held", "gaps.0.message": hlxtest.Containing("Collect"),
-		})
+		gap := collect("failures", filters[0]).Run("health", "--json").Exits(2).JSON().
+			Has(hlxtest.Want{"state": "unknown", "failures": nil, "gaps.0.kind": "only_held"}).Text("gaps.0.message")
+		// The command chooses the pipeline by its id.
+		byID := runPasted(t, w.live, gap)
+		if !strings.Contains(gap, "definitionId") && !regexp.MustCompile(`"workflow":"\d+"`).MatchString(gap) {
+			t.Errorf("no id in %s", gap)
+		}
+		byID.Run("health", "--json").Exits(0).JSON().Has(hlxtest.Want{"state": "green", "basis.runs": 3, "gaps": nil})
+		byID.Run("health", "--pipeline", pipeline).Exits(0).Says("is green")
+		byID.Run("flaky", "--json").Exits(0).JSON().Has(hlxtest.Want{"basis.runs": 3, "gaps": nil})
+		byID.Run("triage", runs[1], "--json").JSON().Has(hlxtest.Want{"findings.0.verdict.kind": "new"})
 		w.live.Run(slices.Concat([]string{"collect"}, p.setArgs, []string{"--max-builds", "2", "--export", "cut"})...).Exits(2)
 		hlxtest.Replaying(t, w.live.Path("cut")).Run("health").Exits(2).Says("not known to be red or green")
 		onMain := collect("main", filters[1])
@@ -155,7 +242,7 @@ func TestHealthOfAWeek(t *testing.T) {
 		sim.AddRun(run)
 	}
 	live.Run("health", "acme/web").Exits(0).Says(
-		"red since #422", "Outage: 2 runs from #406 at 2026-03-03T12:00:00Z, until #408", "Slower: lint (1), from 1m 40s to 4m 40s",
+		"1 commit between", "red since #422", "Outage: 2 runs from #406 at 2026-03-03T12:00:00Z, until #408", "Slower: lint (1), from 1m 40s to 4m 40s",
 		"In 11 runs since #414",
 	)
 	live.Run("flaky", "acme/web").Exits(0).Says("1 flaky", "Flaked in 3 of 25 runs (12%), passed on retry in 3, and cost 5m")

@@ -12,6 +12,12 @@ type Comparer interface {
 	ChangesBetween(ctx context.Context, in Evidence, from, to Run, detail Detail, gaps *Gaps) (Changes, error)
 }
 
+// Committed is a RunReader that knows some of the commits which its run brought, without comparing it with another.
+type Committed interface {
+	// Commits are newest first.
+	Commits(ctx context.Context) ([]Commit, error)
+}
+
 // Changes is what a run's commit has that an earlier run's does not.
 type Changes struct {
 	// Known is false if not even the commits could be read, so that none does not mean that nothing changed.

@@ -28,6 +28,8 @@ func (s Set) Lists(run Key) bool {
 // Filter selects runs. What is left empty selects all.
 type Filter struct {
 	Pipeline, Branch string
+	// PipelineID, if set, is that of the one pipeline of that name which is meant. A set that was chosen by it then answers.
+	PipelineID Key
 	// Outcome is Passed, Failed or Cancelled.
 	Outcome Outcome
 	Limit   int

@@ -9,6 +9,13 @@ type Recollector interface {
 	Recollect(ctx context.Context, in Evidence, miss Miss) (run Key, argv []string)
 }
 
+// SetCollector is a Lister that knows which command collects every run like one.
+type SetCollector interface {
+	// SetCommand returns it without --export. It takes the runs of the project that were queued since a time. Of the filter
+	// it heeds PipelineID and Branch.
+	SetCommand(project Key, filter Filter, since Time) (argv []string)
+}
+
 // Miss is a resource that a snapshot lacks, with what the snapshot says of its collection.
 type Miss struct {
 	Ref

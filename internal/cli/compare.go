@@ -24,18 +24,14 @@ func printComparison(s screen, out citools.CompareOutput) {
 	}
 	s.line("compared with %s", out.Other.Run)
 	printRunRow(s, *out.Other)
-	printChanged(s, "Commits", out.Commits, func(commit citools.CommitRow) string {
-		row := fmt.Sprintf("%.7s %s", commit.Commit, text.Join(" - ", commit.Subject, commit.Author))
-		if commit.Suspect != "" {
-			row += " (suspect: touches " + commit.Suspect + ")"
-		}
-		return row
-	})
+	printChanged(s, "Commits", out.Commits, commitLine)
 	plain := func(name string) string { return name }
 	printChanged(s, "Changed files", out.Files, plain)
 	printChanged(s, "Tests that broke", out.Broke, plain)
+	printChanged(s, "Tests that broke or are new, in a job that had passed", out.BrokeOrNew, plain)
 	printChanged(s, "Tests that fail, and are not known to have passed", out.Failing, plain)
 	printChanged(s, "Tests that were fixed", out.Fixed, plain)
+	printChanged(s, "Tests that were fixed or are gone, in a job that now passes", out.FixedOrGone, plain)
 	printChanged(s, "Tests that vanished", out.Vanished, plain)
 	printChanged(s, "Versions that moved", out.Versions, plain)
 	printChanged(s, "Steps that slowed", out.Slowed, func(step citools.SlowRow) string {
@@ -48,6 +44,14 @@ func printComparison(s screen, out citools.CompareOutput) {
 			s.line("%6d: %s", line.N, line.Text)
 		}
 	}
+}
+
+func commitLine(commit citools.CommitRow) string {
+	line := text.Join(" ", fmt.Sprintf("%.7s", commit.Commit), text.Join(" - ", commit.Subject, commit.Author))
+	if commit.Suspect != "" {
+		line += " (suspect: touches " + commit.Suspect + ")"
+	}
+	return line
 }
 
 func printChanged[Row any](s screen, title string, some citools.Some[Row], write func(Row) string) {

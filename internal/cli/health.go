@@ -6,6 +6,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/tools/citools"
 	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/providers"
 )
 
 // acrossRuns is a group of the help.
@@ -85,10 +86,9 @@ func printStreak(s screen, row citools.StreakRow) {
 	s.line("")
 	s.line("%s [%s] %s", bold(labels[row.State]), row.Category, cmp.Or(row.Test, row.Job))
 	s.quote(row.Message)
-	if row.Generic {
-		s.line("    In %s, and too vague to match in other runs: %s", numbered(row.First), row.First.Run)
-	} else {
-		s.line("    In %s from %s: %s", text.Count(row.Runs, "run"), numbered(row.First), row.First.Run)
+	s.line("    In %s from %s: %s", text.Count(row.Runs, "run"), numbered(row.First), row.First.Run)
+	if row.Generic && row.Runs > 1 {
+		s.line("    Each failed there in these words, which are too vague to tell whether the cause is the same")
 	}
 	switch {
 	case row.LastPass == nil:
@@ -98,12 +98,43 @@ func printStreak(s screen, row citools.StreakRow) {
 	default:
 		s.line("    Last passed in %s", numbered(row.LastPass))
 	}
+	if row.Commits != nil {
+		printBetween(s, row)
+	}
 	if row.FixedBy != nil {
 		s.line("    Passed again in %s", numbered(row.FixedBy))
 	}
 	if row.Last != nil {
 		s.line("    Last seen in %s, and no later run is known to have passed it", numbered(row.Last))
 	}
+}
+
+func printBetween(s screen, row citools.StreakRow) {
+	between := row.Commits
+	count := text.Count(between.Count, "commit")
+	switch {
+	case between.AsAbove:
+		s.line("    The commits between are as above for #%s to #%s", row.LastPass.Number, row.First.Number)
+		return
+	case between.Source == citools.FromRuns && between.Whole:
+		s.line("    Both are of the same commit")
+	case between.Source == citools.FromRuns:
+		s.line("    The runs up to #%s name %s, and there may be others", row.First.Number, count)
+	case between.Whole:
+		s.line("    %s between", count)
+	default:
+		s.line("    At least %s between", count)
+	}
+	for _, commit := range between.First {
+		s.line("      %s", commitLine(commit))
+	}
+	if more := between.Count - len(between.First); more > 0 {
+		s.line("      and %d more", more)
+	}
+	if between.Behind > 0 {
+		s.line("    It lacks %s that #%s had", text.Count(between.Behind, "commit"), row.LastPass.Number)
+	}
+	s.line("    What changed: %s", providers.NewRecovery("", []string{"compare", row.First.Run, row.LastPass.Run}).Command)
 }
 
 func printFlaky(s screen, out citools.FlakyOutput) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
 
@@ -57,10 +58,7 @@ func (provider) ChangesBetween(
 	if err != nil {
 		return providers.Changes{}, gaps.Absorb(err)
 	}
-	changes := providers.Changes{Known: true}
-	for _, change := range listed {
-		changes.Commits = append(changes.Commits, providers.Commit{ID: change.ID, Message: change.Message, Author: change.Author.DisplayName})
-	}
+	changes := providers.Changes{Known: true, Commits: text.Map(listed, Change.neutral)}
 	if len(listed) >= MaxCommitsBetween {
 		gaps.Addf(providers.GapLimit, "Azure DevOps lists at most %d commits, so there may be more", MaxCommitsBetween)
 	}
@@ -68,6 +66,16 @@ func (provider) ChangesBetween(
 		err = gaps.Absorb(readerOf(in.Source, build).addFiles(ctx, &changes, from.Commit, gaps))
 	}
 	return changes, err
+}
+
+func (c Change) neutral() providers.Commit {
+	return providers.Commit{ID: c.ID, Message: c.Message, Author: c.Author.DisplayName}
+}
+
+// Commits implements providers.Committed.
+func (r *runReader) Commits(ctx context.Context) ([]providers.Commit, error) {
+	listed, err := providers.All(r.reader.Changes(ctx))
+	return text.Map(listed, Change.neutral), err
 }
 
 // addFiles asks Azure Repos, which needs the scope Code (read).

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -34,11 +35,27 @@ func (p provider) Newest(
 ) (providers.Listing, error) {
 	names := project.Segments()
 	q := Query{Org: names[1], Project: names[2], DefinitionName: filter.Pipeline, Branch: filter.Branch, Result: resultOf[filter.Outcome]}
-	return p.newest(ctx, in, q, filter.Limit, gaps)
+	return p.newest(ctx, in, q, definitionOf(filter), filter.Limit, gaps)
 }
 
-// newest answers from the provider's list or, where that was not collected, from a set.
-func (s Site) newest(ctx context.Context, in providers.Evidence, q Query, limit int, gaps *providers.Gaps) (providers.Listing, error) {
+// definitionOf is 0 unless the filter has a pipeline's id.
+func definitionOf(filter providers.Filter) int64 {
+	id, _ := parseID(path.Base(string(filter.PipelineID)))
+	return id
+}
+
+// SetCommand implements providers.SetCollector.
+func (provider) SetCommand(project providers.Key, filter providers.Filter, since providers.Time) []string {
+	names := project.Segments()
+	q := Query{Org: names[1], Project: names[2], DefinitionID: definitionOf(filter), Branch: filter.Branch, MinTime: since}
+	return []string{"collect", "azdo-builds", "--query-json", string(q.Encode())}
+}
+
+// newest answers from the provider's list or, where that was not collected, from a set. definition is the id of the pipeline
+// that the query names, or 0 if that is not known.
+func (s Site) newest(
+	ctx context.Context, in providers.Evidence, q Query, definition int64, limit int, gaps *providers.Gaps,
+) (providers.Listing, error) {
 	q, err := q.Normalize()
 	if err != nil {
 		return providers.Listing{}, err
@@ -46,7 +63,7 @@ func (s Site) newest(ctx context.Context, in providers.Evidence, q Query, limit 
 	var listing providers.Listing
 	builds, err := newestListed(ctx, in, q, limit, gaps)
 	if providers.IsKind(err, providers.NotInSnapshot) {
-		builds, listing, err = newestInSets(ctx, in, q, err, gaps)
+		builds, listing, err = newestInSets(ctx, in, q, definition, err, gaps)
 	}
 	for _, build := range builds[:min(len(builds), limit)] {
 		listing.Runs = append(listing.Runs, s.describe(BuildRef{Project: q.ProjectRef(), ID: build.ID}, build))
@@ -86,14 +103,18 @@ func unknownPipeline(q Query) error {
 
 // newestInSets returns miss if no set has every match since its own start.
 func newestInSets(
-	ctx context.Context, in providers.Evidence, q Query, miss error, gaps *providers.Gaps,
+	ctx context.Context, in providers.Evidence, q Query, definition int64, miss error, gaps *providers.Gaps,
 ) (_ []Build, window providers.Listing, _ error) {
 	sets, err := HeldSets(ctx, in.Source, in.Catalog, q.ProjectRef())
 	if err != nil {
 		return nil, window, err
 	}
 	for _, set := range slices.DeleteFunc(sets, func(set HeldSet) bool { return !set.SourceComplete }) {
-		within, ok := set.Within(q, set.CapturedAt)
+		asked := q
+		if definition != 0 && definition == set.Query.DefinitionID {
+			asked.DefinitionID, asked.DefinitionName = definition, ""
+		}
+		within, ok := set.Within(asked, set.CapturedAt)
 		if !ok {
 			continue
 		}

@@ -81,6 +81,17 @@ func (p provider) ChangesBetween(
 	return changes, err
 }
 
+// Commits implements providers.Committed. A run's record has only its head commit, and Gitea's not even that.
+func (r *runReader) Commits(ctx context.Context) ([]providers.Commit, error) {
+	record, err := providers.Read[struct {
+		Head struct {
+			Message string
+			Author  struct{ Name string }
+		} `json:"head_commit"`
+	}](ctx, r.reader.Source, r.reader.Ref())
+	return []providers.Commit{{ID: r.run.Commit, Message: record.Head.Message, Author: record.Head.Author.Name}}, err
+}
+
 func (c comparison) neutral(isGitea bool) providers.Changes {
 	changes := providers.Changes{Known: true, Files: c.Files.paths(), Behind: c.BehindBy}
 	for _, record := range c.Commits {

@@ -49,9 +49,9 @@ func (p provider) Newest(
 	branch := filter.Branch[strings.IndexByte(filter.Branch, ':')+1:]
 	rest := providers.Filter{Branch: filter.Branch, Outcome: filter.Outcome}
 	runs, err := Newest{
-		Site: p.Site, Limit: filter.Limit,
+		Site: p.Site, Limit: filter.Limit, WorkflowKey: workflowKeyOf(filter),
 		Query:  Query{Repo: repo, Workflow: filter.Pipeline, Branch: branch, Status: statusOf[filter.Outcome]},
-		Keep:   func(run Run) bool { return rest.Matches(p.describe(RunRef{Repo: repo, ID: run.ID}, run, nil)) },
+		Keep:   func(run Run) bool { return rest.Matches(p.Neutral(repo, run, nil)) },
 		Note:   func(format string, args ...any) { gaps.Addf(providers.GapLimit, format, args...) },
 		Within: func(set HeldSet) { listing.Since, listing.Until = set.Since(), providers.Time{Time: set.CapturedAt} },
 	}.Runs(ctx, in)
@@ -62,7 +62,20 @@ func (p provider) Newest(
 	}
 	workflows, err := WorkflowsFor(ctx, in.Source, repo, runs...)
 	for _, run := range runs {
-		listing.Runs = append(listing.Runs, p.describe(RunRef{Repo: repo, ID: run.ID}, run, workflows))
+		listing.Runs = append(listing.Runs, p.Neutral(repo, run, workflows))
 	}
 	return listing, err
+}
+
+// workflowKeyOf is empty unless the filter has a pipeline's id.
+func workflowKeyOf(filter providers.Filter) string {
+	_, key, _ := strings.Cut(string(filter.PipelineID), "/workflows/")
+	return key[strings.LastIndexByte(key, '/')+1:] // The repository may be called "workflows" too.
+}
+
+// SetCommand implements providers.SetCollector.
+func (provider) SetCommand(project providers.Key, filter providers.Filter, since providers.Time) []string {
+	names := project.Segments()
+	q := Query{Repo: Repo{Owner: names[1], Name: names[2]}, Workflow: workflowKeyOf(filter), Branch: filter.Branch, MinTime: since}
+	return []string{"collect", "github-runs", "--query-json", string(q.Encode())}
 }

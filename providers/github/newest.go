@@ -18,6 +18,8 @@ type Newest struct {
 	Site  Site
 	Query Query
 	Limit int
+	// WorkflowKey, if set, is that of the workflow which the query names, so that a set which was chosen by it answers too.
+	WorkflowKey string
 	// Failed keeps only runs that failed, which no one filter of GitHub's selects.
 	Failed bool
 	// Note, if set, is told what an answer cannot vouch for.
@@ -66,10 +68,14 @@ func (q Newest) fromSets(ctx context.Context, in providers.Evidence) ([]Run, err
 	}
 	why := "no collected set of runs provably covers it"
 	for _, set := range sets {
-		if !set.CoversSince(q.Query) {
+		asked := q.Query
+		if q.WorkflowKey != "" && q.WorkflowKey == set.Query.Workflow {
+			asked.Workflow = q.WorkflowKey
+		}
+		if !set.CoversSince(asked) {
 			continue
 		}
-		runs, err := set.Select(ctx, in.Source, q.Query)
+		runs, err := set.Select(ctx, in.Source, asked)
 		if err != nil && (providers.AsError(err) == nil || errors.As(err, new(UnknownWorkflowError))) {
 			return nil, err
 		}
@@ -78,7 +84,7 @@ func (q Newest) fromSets(ctx context.Context, in providers.Evidence) ([]Run, err
 			why = "it has no list of workflows, and a run can be called otherwise than its workflow"
 		case err != nil || !set.SourceComplete:
 			why = "the set that covers it was not collected to its end"
-		case len(runs) >= q.Limit || set.Covers(q.Query) || q.Within != nil:
+		case len(runs) >= q.Limit || set.Covers(asked) || q.Within != nil:
 			if q.Within != nil {
 				q.Within(set)
 			}

@@ -18,7 +18,10 @@ func (p provider) Recollect(ctx context.Context, in providers.Evidence, miss pro
 	}
 	page := p.heldURL(ctx, in, run)
 	argv := []string{"collect", "github-run", page}
-	if own := miss.Argv; len(own) > 2 && slices.Equal(own[:2], argv[:2]) && providers.Holds(ctx, in.Source, run.Ref()) {
+	own := miss.Argv
+	// The snapshot's own command takes only a part of a run of its baseline, and no flag adds to that.
+	isOfAnother := (miss.RunID != 0 || miss.Holder != "") && miss.Subject.BuildID != 0 && miss.Subject.BuildID != run.ID
+	if len(own) > 2 && slices.Equal(own[:2], argv[:2]) && !isOfAnother && providers.Holds(ctx, in.Source, run.Ref()) {
 		argv = slices.Clone(own)
 		// An earlier hlx wrote a run's id where Gitea's page has its number.
 		if at := slices.IndexFunc(argv, IsRunURL); at >= 0 && p.IsGitea() {

@@ -35,6 +35,11 @@ func (p provider) Open(ctx context.Context, in providers.Evidence, key providers
 
 func (r *runReader) Run() providers.Run { return r.run }
 
+// Neutral puts a repository's run in the model that all providers share.
+func (s Site) Neutral(repo Repo, record Run, workflows Workflows) providers.Run {
+	return s.describe(RunRef{Repo: repo, ID: record.ID}, record, workflows)
+}
+
 func (s Site) describe(ref RunRef, record Run, workflows Workflows) providers.Run {
 	// A key has lost the name's capitals.
 	if spelled, err := ParseRepo(record.Repository.FullName); err == nil && spelled.Folded() == ref.Repo.Folded() {

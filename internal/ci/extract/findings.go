@@ -53,7 +53,7 @@ type findingKey struct {
 // testKey leaves out a test's module, namespace or package, which one of a runner's accounts may give and another not.
 func testKey(step *logStep, m logMatch) findingKey {
 	class := withoutModule(m.class, m.test)
-	return findingKey{step, testIdentity(qualifiedTest(class[strings.LastIndexByte(class, '.')+1:], m.test))}
+	return findingKey{step, IdentityOfTest(qualifiedTest(class[strings.LastIndexByte(class, '.')+1:], m.test))}
 }
 
 // stepEnding is the last lines of a step.
@@ -145,8 +145,8 @@ func (p *findingPool) noteTry(step *logStep, m logMatch) (findingKey, *testFate)
 	key, fate := testKey(step, m), &testFate{}
 	if f := p.byKey[key]; f != nil {
 		// A summary may shorten the message, so it goes by name alone. Tests of two packages can share a name.
-		own := testIdentity(qualifiedTest(m.class, m.test))
-		namesake := own != testIdentity(qualifiedTest(f.class, f.test)) && (m.class != "" && f.class != "" || m.parser == goName)
+		own := IdentityOfTest(qualifiedTest(m.class, m.test))
+		namesake := own != IdentityOfTest(qualifiedTest(f.class, f.test)) && (m.class != "" && f.class != "" || m.parser == goName)
 		if namesake && (!m.recap || hasModule(m.class) && hasModule(f.class)) {
 			key.identity += "\n" + own
 			f = p.byKey[key]

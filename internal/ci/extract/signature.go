@@ -73,7 +73,7 @@ func testSignature(test, message string) string {
 	if _, _, said, located := cutLocation(message); located && said != "" {
 		message = said // A report keeps the place apart.
 	}
-	return signatureOf(testIdentity(test) + "\n" + canonical(withoutExceptionType(message)))
+	return signatureOf(IdentityOfTest(test) + "\n" + canonical(withoutExceptionType(message)))
 }
 
 // canonical masks what differs between two runs of one failure: folders, positions, times, addresses, ids, machines

@@ -29,9 +29,9 @@ func splitTestName(full string) (class, name string) {
 	return "", full
 }
 
-// testIdentity is what a runner's console and its report agree on, of a qualified name. It keeps the numbers and
+// IdentityOfTest is what a runner's console and its report agree on, of a qualified name. It keeps the numbers and
 // platforms in arguments, which tell cases apart.
-func testIdentity(test string) string {
+func IdentityOfTest(test string) string {
 	if strings.HasSuffix(test, ".py") && !strings.Contains(test, " ") {
 		test = cmp.Or(pythonModule(test), test) // A file that pytest could not collect.
 	}

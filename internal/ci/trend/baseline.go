@@ -158,7 +158,7 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 	if err != nil {
 		return nil, err
 	}
-	filter := providers.Filter{Pipeline: like.Pipeline, Branch: branch, Limit: listedRuns}
+	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, Limit: listedRuns}
 	listing, err := lister.Newest(ctx, b.Options.Evidence, project, filter, &providers.Gaps{})
 	isSet := !listing.Until.IsZero()
 	if err == nil && isSet && len(listing.Runs) == listedRuns {

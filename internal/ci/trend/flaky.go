@@ -2,16 +2,13 @@ package trend
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
-
-// brokenAfter is how many runs of a branch, or tries of one run, fail in a row before that is taken for a breakage.
-const brokenAfter = 3
 
 // FlakyItem is a test, or else a job, that has both failed and passed on the same code.
 type FlakyItem struct {
@@ -27,12 +24,6 @@ type FlakyItem struct {
 	Others []providers.Run
 }
 
-// FlakyProof is a run that failed, and a later one that passed on its commit. Passed is nil if its own retry passed.
-type FlakyProof struct {
-	Failed providers.Run
-	Passed *providers.Run
-}
-
 // flakySubject is a test or a job.
 type flakySubject struct{ test, job string }
 
@@ -40,23 +31,29 @@ type flakySubject struct{ test, job string }
 type occurrence struct {
 	at      int
 	failure Failure
-	// proof is nil unless it passed on the same code.
-	proof  *FlakyProof
-	broken bool
+	// proof is nil unless this very run has one.
+	proof   *FlakyProof
+	isFlake bool
 }
 
 // FlakyIn finds what is flaky in the runs of one pipeline, which are oldest first and of any branches. The costliest is first.
 func FlakyIn(runs []Summary) (items []FlakyItem) {
+	runs = slices.Clone(runs)
+	slices.Reverse(runs)
 	var subjects []flakySubject
-	occurrences := map[flakySubject][]occurrence{}
-	for i, s := range slices.Backward(runs) {
+	occurrences, names := map[flakySubject][]occurrence{}, testNamesIn(runs)
+	search := flakeSearch{runs: runs, proofs: map[string][]FlakyProof{}}
+	for i, s := range runs {
 		for _, f := range s.Failures {
-			for _, part := range bySubject(f) {
-				subject := subjectOf(part)
+			for _, o := range search.occurrencesOf(i, f) {
+				subject := flakySubject{test: names[f.Test]}
+				if f.Test == "" {
+					subject.job = o.failure.Spots[0].Job
+				}
 				if occurrences[subject] == nil {
 					subjects = append(subjects, subject)
 				}
-				occurrences[subject] = append(occurrences[subject], occurrenceOf(runs, i, part))
+				occurrences[subject] = append(occurrences[subject], o)
 			}
 		}
 	}
@@ -69,13 +66,76 @@ func FlakyIn(runs []Summary) (items []FlakyItem) {
 	return items
 }
 
-// bySubject splits a failure that is no test's into one for each job.
-func bySubject(f Failure) (parts []Failure) {
-	if f.Test != "" {
-		return []Failure{f}
+// flakeSearch judges the failures of some runs, which are newest first.
+type flakeSearch struct {
+	runs []Summary
+	// proofs has those of each failure and its places, since a breakage repeats one in many runs.
+	proofs map[string][]FlakyProof
+}
+
+// occurrencesOf splits a failure that is no test's into one for each job, any of which may have passed on retry.
+func (s flakeSearch) occurrencesOf(at int, f Failure) (occurrences []occurrence) {
+	parts := []Failure{f}
+	if f.Test == "" {
+		parts = splitBy(f, func(spot Spot) string { return spot.Job })
 	}
+	isFlake, proof := s.judge(at, f)
+	for _, part := range parts {
+		o := occurrence{at: at, failure: part, proof: proof, isFlake: isFlake}
+		if part.PassedOnRetry() {
+			o.proof, o.isFlake = &FlakyProof{Failed: s.runs[at].Run}, true
+		}
+		occurrences = append(occurrences, o)
+	}
+	return occurrences
+}
+
+// judge takes triage's verdict, and returns the proof that the run itself gives, if it has one.
+func (s flakeSearch) judge(at int, f Failure) (isFlake bool, _ *FlakyProof) {
+	if f.PassedOnRetry() {
+		return true, nil
+	}
+	key := fmt.Sprint(f.Signature, f.Reported, distinctSpots(f.Spots, nil))
+	proofs, isKnown := s.proofs[key]
+	if !isKnown {
+		proofs = ProofsAmong(witnessesOf(f, s.runs))
+		s.proofs[key] = proofs
+	}
+	if len(proofs) == 0 || s.caseOf(at).trialOf(f).verdict().Kind != KindFlaky {
+		return false, nil
+	}
+	own := slices.IndexFunc(proofs, func(proof FlakyProof) bool { return proof.Failed.ID == s.runs[at].Run.ID })
+	if own < 0 {
+		return true, nil
+	}
+	return true, &proofs[own]
+}
+
+// caseOf is what triage knows of one of the runs. Its base is the first of the possible branches with an earlier run.
+func (s flakeSearch) caseOf(at int) Case {
+	c := Case{Own: s.runs[at]}
+	branches := c.Own.Run.BaseBranches()
+	hasEarlier := func(branch string) bool {
+		return slices.ContainsFunc(s.runs[at+1:], func(other Summary) bool { return other.Run.IsOn(branch) })
+	}
+	c.Branch = branches[max(slices.IndexFunc(branches, hasEarlier), 0)]
+	c.IsOwn = c.Own.Run.IsOn(c.Branch)
+	for i, other := range s.runs {
+		switch {
+		case i == at:
+		case other.Run.IsOn(c.Branch):
+			c.Base = append(c.Base, other)
+		default:
+			c.Rest = append(c.Rest, other)
+		}
+	}
+	return c
+}
+
+// splitBy makes a failure of each group of spots that have the same key.
+func splitBy(f Failure, keyOf func(Spot) string) (parts []Failure) {
 	for _, spot := range f.Spots {
-		at := slices.IndexFunc(parts, func(part Failure) bool { return part.Spots[0].Job == spot.Job })
+		at := slices.IndexFunc(parts, func(part Failure) bool { return keyOf(part.Spots[0]) == keyOf(spot) })
 		if at < 0 {
 			at, parts = len(parts), append(parts, f)
 			parts[at].Spots = nil
@@ -85,65 +145,10 @@ func bySubject(f Failure) (parts []Failure) {
 	return parts
 }
 
-func subjectOf(f Failure) flakySubject {
-	if f.Test != "" {
-		return flakySubject{test: f.Test}
-	}
-	return flakySubject{job: f.Spots[0].Job}
-}
-
-func occurrenceOf(runs []Summary, at int, f Failure) occurrence {
-	o, run := occurrence{at: at, failure: f}, runs[at].Run
-	if f.PassedOnRetry() {
-		o.proof = &FlakyProof{Failed: run}
-		return o
-	}
-	o.broken = f.Generic || f.Tries >= brokenAfter || keptFailing(runs, at, f)
-	// A pull request's commit is merged onto a base that moves, and an outage ends without a commit.
-	if o.broken || run.Commit == "" || run.IsPullRequest() || f.Category == extract.CategoryInfrastructure {
-		return o
-	}
-	for i := at + 1; i < len(runs) && o.proof == nil; i++ {
-		later := &runs[i].Run
-		isRerun := later.Commit == run.Commit && onOneBranch(*later, run) && QueuedAt(*later).After(QueuedAt(run))
-		if isRerun && runs[i].Shows(f) == Passed {
-			o.proof = &FlakyProof{Failed: run, Passed: later}
-		}
-	}
-	return o
-}
-
-func onOneBranch(a, b providers.Run) bool {
-	return a.Branch == b.Branch && a.IsPullRequest() == b.IsPullRequest()
-}
-
-// keptFailing reports that a failure is in too many runs of its branch in a row. Two are enough until one passes.
-func keptFailing(runs []Summary, at int, f Failure) bool {
-	count := func(direction int) (failed int, passed bool) {
-		for i := at + direction; i >= 0 && i < len(runs) && failed < brokenAfter; i += direction {
-			if !onOneBranch(runs[i].Run, runs[at].Run) {
-				continue
-			}
-			switch runs[i].Shows(f) {
-			case Failed:
-				failed++
-			case Passed, Flaked:
-				return failed, true
-			}
-		}
-		return failed, false
-	}
-	before, _ := count(-1)
-	after, ended := count(1)
-	inARow := before + 1 + after
-	return inARow >= brokenAfter || inARow > 1 && !ended
-}
-
-// flakyItemOf sums up a subject's occurrences, which are newest first. One with no proof of its own counts if another
-// with its signature has one, unless it looks like a breakage.
+// flakyItemOf sums up a subject's occurrences. They and the runs are newest first.
 func flakyItemOf(runs []Summary, subject flakySubject, occurrences []occurrence) FlakyItem {
 	item := FlakyItem{Test: subject.test, Job: subject.job}
-	proven, provenIn := map[string]bool{}, map[int]bool{}
+	provenIn := map[int]bool{}
 	var spots []Spot
 	for _, o := range occurrences {
 		if o.proof == nil {
@@ -155,20 +160,20 @@ func flakyItemOf(runs []Summary, subject flakySubject, occurrences []occurrence)
 		if !provenIn[o.at] {
 			item.Proofs = append(item.Proofs, *o.proof)
 		}
-		proven[o.failure.Signature], provenIn[o.at], spots = true, true, distinctSpots(spots, o.failure.Spots)
+		provenIn[o.at], spots = true, distinctSpots(spots, o.failure.Spots)
 	}
 	if len(item.Proofs) == 0 {
 		return item
 	}
 	flakes, failedOtherwise := map[int][]Failure{}, map[int]bool{}
 	for _, o := range occurrences {
-		if o.proof != nil || proven[o.failure.Signature] && !o.broken {
+		if o.isFlake {
 			flakes[o.at] = append(flakes[o.at], o.failure)
 		} else {
 			failedOtherwise[o.at] = true
 		}
 	}
-	for i, s := range slices.Backward(runs) {
+	for i, s := range runs {
 		if flakes[i] != nil {
 			item.Failures++
 			item.Cost += s.timeLostTo(flakes[i])

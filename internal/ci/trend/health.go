@@ -3,6 +3,7 @@ package trend
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
@@ -55,7 +56,7 @@ func HealthOf(runs []Summary) Health {
 		}
 		h.Latest, latest = &runs[i].Run, i
 	}
-	h.Streaks = streaksIn(runs, latest)
+	h.Streaks = rejoined(streaksIn(text.Map(runs, withGenericApart), latest))
 	slices.Reverse(h.Streaks)
 	text.Sort(h.Streaks, func(a, b Streak) int {
 		return cmp.Or(
@@ -92,7 +93,7 @@ func streaksIn(runs []Summary, latest int) (streaks []Streak) {
 func followStreak(runs []Summary, first int, f Failure) (streak Streak, last int) {
 	streak, last = Streak{Failure: f, First: runs[first].Run, Last: runs[first].Run, Runs: 1}, first
 	for i := first + 1; i < len(runs) && streak.FixedBy == nil; i++ {
-		switch runs[i].Shows(unmatchedIfGeneric(streak.Failure)) {
+		switch runs[i].Shows(streak.Failure) {
 		case Failed:
 			own, _ := runs[i].Failure(f.Signature)
 			own.Spots = distinctSpots(own.Spots, streak.Failure.Spots)
@@ -108,19 +109,53 @@ func followStreak(runs []Summary, first int, f Failure) (streak Streak, last int
 // passBefore returns the last of some runs that passed a failure, and how many follow it.
 func passBefore(runs []Summary, f Failure) (pass *providers.Run, silent int) {
 	for i := range slices.Backward(runs) {
-		if runs[i].Shows(unmatchedIfGeneric(f)) >= Passed {
+		if runs[i].Shows(f) >= Passed {
 			return &runs[i].Run, len(runs) - 1 - i
 		}
 	}
 	return nil, 0
 }
 
-// unmatchedIfGeneric keeps a generic failure from being found in another run, which can then only have passed it.
-func unmatchedIfGeneric(f Failure) Failure {
-	if f.Generic {
-		f.Signature = ""
+// placeMark parts a generic signature from the job and step that it is followed in.
+const placeMark = "\n"
+
+// withGenericApart gives a generic failure a signature for each job and step, since the same words elsewhere mean nothing.
+func withGenericApart(s Summary) Summary {
+	placeOf := func(spot Spot) string { return placeMark + spot.Job + placeMark + spot.Step }
+	var failures []Failure
+	for _, f := range s.Failures {
+		if !f.Generic || len(f.Spots) == 0 {
+			failures = append(failures, f)
+			continue
+		}
+		for _, part := range splitBy(f, placeOf) {
+			part.Signature += placeOf(part.Spots[0])
+			failures = append(failures, part)
+		}
 	}
-	return f
+	s.Failures = failures
+	return s
+}
+
+// rejoined undoes withGenericApart, and makes one streak of those that began and ended together, as a matrix's jobs do.
+func rejoined(streaks []Streak) (joined []Streak) {
+	type course struct {
+		signature         string
+		first, last       providers.Key
+		lastPass, fixedBy *providers.Run
+		runs              int
+	}
+	index := map[course]int{}
+	for _, s := range streaks {
+		s.Failure.Signature, _, _ = strings.Cut(s.Failure.Signature, placeMark)
+		own := course{s.Failure.Signature, s.First.ID, s.Last.ID, s.LastPass, s.FixedBy, s.Runs}
+		if at, found := index[own]; found {
+			joined[at].Failure.Spots = distinctSpots(s.Failure.Spots, joined[at].Failure.Spots)
+		} else {
+			index[own], joined = len(joined), append(joined, s)
+		}
+	}
+	return joined
 }
 
 // distinctSpots has one spot for each job and step.

@@ -31,6 +31,7 @@ func branchOf(letters string) (runs []Summary) {
 		}
 		commit++
 		s := Summary{Run: providers.Run{Number: fmt.Sprint(len(runs)), Branch: "main", Commit: fmt.Sprint(commit)}}
+		s.Run.ID = providers.Key(s.Run.Number)
 		s.Run.Queued.Time = time.Unix(int64(len(runs)), 0)
 		job := Job{Name: "test", Attempt: 1, Outcome: providers.Passed, Took: time.Minute}
 		s.Run.Outcome, s.Run.ForPullRequest = providers.Passed, letter == 'P' || letter == 'p'
@@ -76,7 +77,8 @@ func TestHealthFindsWhereEachFailureBeganAndEnded(t *testing.T) {
 		".Fs":      "green 2, red -; F x1 pass 0 first 1 fix -",
 		".FB":      "green 0, red 1; B x1 pass 0 first 2 fix - ongoing silent 1; F x1 pass 0 first 1 fix -",
 		".FoF":     "green 0, red 1; F x2 pass 0 first 1 fix - ongoing; o x1 pass 0 first 2 fix - silent 1",
-		".GG":      "green 0, red 1; G x1 pass 0 first 2 fix - ongoing silent 1; G x1 pass 0 first 1 fix -",
+		".GG":      "green 0, red 1; G x2 pass 0 first 1 fix - ongoing",
+		".GcG.G":   "green 4, red 5; G x1 pass 4 first 5 fix - ongoing; G x2 pass 0 first 1 fix 4",
 		".f.":      "green 2, red -",
 		".II.IcI.": "green 7, red -; I x2 pass 3 first 4 fix 7; I x2 pass 0 first 1 fix 3; outage 4 to 7; outage 1 to 3",
 		".I.IIs":   "green 5, red -; I x2 pass 2 first 3 fix -; I x1 pass 0 first 1 fix 2; outage 3 to -",
@@ -99,5 +101,28 @@ func TestHealthFindsWhereEachFailureBeganAndEnded(t *testing.T) {
 		if got != want {
 			t.Errorf("%s:\n got %s\nwant %s", letters, got, want)
 		}
+	}
+}
+
+func TestAGenericFailureIsFollowedOnlyInItsJob(t *testing.T) {
+	runs := branchOf("....")
+	for i, failed := range []string{"", "ab", "abc", "abc"} {
+		runs[i].Jobs = nil
+		f := Failure{Signature: "G", Generic: true}
+		for _, name := range []string{"a", "b", "c"} {
+			job := Job{Name: name, Outcome: providers.Passed}
+			if strings.Contains(failed, name) {
+				job.Outcome, f.Spots = providers.Failed, append(f.Spots, Spot{Job: name})
+				runs[i].Failures, runs[i].Run.Outcome = []Failure{f}, providers.Failed
+			}
+			runs[i].Jobs = append(runs[i].Jobs, job)
+		}
+	}
+	got := ""
+	for _, s := range HealthOf(runs).Streaks {
+		got += fmt.Sprintf("%s in %d from %s, x%d pass %s; ", s.Failure.Signature, len(s.Failure.Spots), s.Failure.Spots[0].Job, s.Runs, s.LastPass.Number)
+	}
+	if want := "G in 2 from a, x3 pass 0; G in 1 from c, x2 pass 1; "; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -25,11 +25,74 @@ func witnessesOf(f Failure, runs []Summary) []Witness {
 	return witnesses
 }
 
-// code is what a run tested. A pull request is merged onto a base that moves, so its commit alone does not say.
-type code struct{ commit, base string }
+// line is a branch, or the pull requests that share its name.
+type line struct {
+	branch        string
+	isPullRequest bool
+}
+
+func lineOf(run providers.Run) line { return line{run.Branch, run.IsPullRequest()} }
+
+// code is what a run tested. A pull request is merged onto a base that moves, so its commit alone does not say. Another
+// branch may run the same commit with other settings and secrets.
+type code struct {
+	line
+	commit, base string
+}
 
 func codeOf(run providers.Run) (tested code, known bool) {
-	return code{run.Commit, run.BaseCommit}, run.Commit != "" && (!run.IsPullRequest() || run.BaseCommit != "")
+	return code{lineOf(run), run.Commit, run.BaseCommit}, run.Commit != "" && (!run.IsPullRequest() || run.BaseCommit != "")
+}
+
+// FlakyProof is a run that failed, and another that passed on the same code. Passed is nil if its own retry passed.
+type FlakyProof struct {
+	Failed providers.Run
+	Passed *providers.Run
+}
+
+// ProofsAmong finds where a failure came and went without any change. It is the one rule for that. The witnesses and the
+// proofs are newest first.
+func ProofsAmong(witnesses []Witness) (proofs []FlakyProof) {
+	passes, lines := map[code]*providers.Run{}, map[line][]Witness{}
+	for i, w := range witnesses {
+		tested, known := codeOf(w.Run)
+		w.tries = max(w.tries, 1)
+		lines[tested.line] = append(lines[tested.line], w)
+		if known && w.Shows == Passed && passes[tested] == nil {
+			passes[tested] = &witnesses[i].Run
+		}
+	}
+	newer := map[line]int{}
+	for _, w := range witnesses {
+		tested, _ := codeOf(w.Run)
+		switch pass := passes[tested]; {
+		case w.Shows == Flaked:
+			proofs = append(proofs, FlakyProof{Failed: w.Run})
+		case w.Shows == Failed && pass != nil && isUndoneBy(*pass, lines[tested.line], newer[tested.line]):
+			proofs = append(proofs, FlakyProof{Failed: w.Run, Passed: pass})
+		}
+		newer[tested.line]++
+	}
+	return proofs
+}
+
+// isUndoneBy reports whether a pass on the same code shows that one of a branch's failures was a flake. A dependency or a
+// service that moves breaks old code too, so the failure must not have lasted, and after an earlier pass it must be gone
+// from the next run.
+func isUndoneBy(pass providers.Run, branch []Witness, at int) bool {
+	order, s := QueuedAt(pass).Compare(QueuedAt(branch[at].Run)), streakAt(branch, at)
+	switch {
+	case order == 0 || s.tries >= brokenTries:
+		return false
+	case order > 0:
+		return true
+	}
+	for _, next := range slices.Backward(branch[:at]) {
+		if next.Shows.Exercised() {
+			return next.Shows == Passed
+		}
+	}
+	return false
 }
 
 // flakeRecord is the evidence that a failure comes and goes without any change.
@@ -39,33 +102,16 @@ type flakeRecord struct {
 	struck, exercised, retries int
 }
 
-// flakeRecordOf reads witnesses that are in order, newest first. A pass and then a failure on the same code counts only if
-// the failure went away again, since a dependency that moves breaks old code too.
-func flakeRecordOf(witnesses []Witness) (record flakeRecord) {
-	passes := map[code]Witness{}
-	for _, w := range slices.Backward(witnesses) {
-		if tested, known := codeOf(w.Run); known && w.Shows == Passed {
-			passes[tested] = w
+// flakeRecordOf reads witnesses that are in order, newest first.
+func flakeRecordOf(witnesses []Witness) flakeRecord {
+	seen := recordOf(witnesses)
+	record := flakeRecord{struck: seen.Failing, exercised: seen.Of}
+	for _, proof := range ProofsAmong(witnesses) {
+		if proof.Passed == nil {
+			record.proof, record.retries = append(record.proof, Witness{Run: proof.Failed, Shows: Flaked}), record.retries+1
+		} else {
+			record.proof = append(record.proof, Witness{Run: proof.Failed, Shows: Failed}, Witness{Run: *proof.Passed, Shows: Passed})
 		}
-	}
-	next := map[string]Showing{}
-	for _, w := range witnesses {
-		if !w.Shows.Exercised() {
-			continue
-		}
-		tested, _ := codeOf(w.Run)
-		pass, passedToo := passes[tested]
-		switch {
-		case w.Shows == Flaked:
-			record.proof, record.retries = append(record.proof, w), record.retries+1
-		case w.Shows == Failed && passedToo && (isBefore(w.Run, pass.Run) || next[w.Run.Branch] == Passed):
-			record.proof = append(record.proof, w, pass)
-		}
-		record.exercised++
-		if w.Shows >= Flaked {
-			record.struck++
-		}
-		next[w.Run.Branch] = w.Shows
 	}
 	return record
 }

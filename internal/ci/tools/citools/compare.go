@@ -38,6 +38,9 @@ type CompareOutput struct {
 	Broke   Some[string] `json:"broke,omitzero"`
 	Failing Some[string] `json:"failing,omitzero"`
 	Fixed   Some[string] `json:"fixed,omitzero"`
+	// BrokeOrNew and FixedOrGone are known only by their job's pass, which does not say that they ran.
+	BrokeOrNew  Some[string] `json:"brokeOrNew,omitzero"`
+	FixedOrGone Some[string] `json:"fixedOrGone,omitzero"`
 	// Vanished ran there, and were skipped or have no result here.
 	Vanished Some[string]  `json:"vanished,omitzero"`
 	Versions Some[string]  `json:"versions,omitzero"`
@@ -188,7 +191,9 @@ func (out CompareOutput) within(rows int) CompareOutput {
 	half := (rows + 1) / 2
 	out.Commits.keep(half)
 	out.Slowed.keep(half)
-	for _, names := range []*Some[string]{&out.Files, &out.Broke, &out.Failing, &out.Fixed, &out.Vanished, &out.Versions} {
+	for _, names := range []*Some[string]{
+		&out.Files, &out.Broke, &out.BrokeOrNew, &out.Failing, &out.Fixed, &out.FixedOrGone, &out.Vanished, &out.Versions,
+	} {
 		names.keep(rows)
 	}
 	out.Logs = text.Map(out.Logs, func(log NewLines) NewLines {

@@ -39,7 +39,9 @@ func (c *comparison) openLastGreen(ctx context.Context) (*reading, error) {
 	for _, branch := range branches {
 		// The unfiltered list is the one that verdicts read, so it is more often held. The other reaches further back.
 		for _, outcome := range []providers.Outcome{"", providers.Passed} {
-			l := lister{env: c.env, filter: providers.Filter{Pipeline: run.Pipeline, Branch: branch, Outcome: outcome, Limit: listedForGreen}}
+			l := lister{env: c.env, filter: providers.Filter{
+				Pipeline: run.Pipeline, PipelineID: run.PipelineID, Branch: branch, Outcome: outcome, Limit: listedForGreen,
+			}}
 			listing, err := l.listBeside(ctx, run)
 			if err != nil {
 				return nil, c.gaps.Absorb(err)

@@ -19,11 +19,16 @@ const maxClues = 20
 // CommitRow is one commit.
 type CommitRow struct {
 	Commit  string `json:"commit"`
-	Subject string `json:"subject"`
+	Subject string `json:"subject,omitempty"`
 	Author  string `json:"author,omitempty"`
 	// Suspect is a file of the commit's that a failure names, or that is near one. It is no proof.
 	Suspect  string `json:"suspect,omitempty"`
 	nearness compare.Nearness
+}
+
+func commitRow(commit providers.Commit) CommitRow {
+	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
+	return CommitRow{Commit: fmt.Sprintf("%.12s", name(commit.ID)), Subject: oneLine(subject, 80), Author: oneLine(commit.Author, 40)}
 }
 
 func (c *comparison) compareCommits(ctx context.Context) error {
@@ -51,9 +56,10 @@ func (c *comparison) compareCommits(ctx context.Context) error {
 	}
 	clues := compare.CluesOf(signals, c.out.Versions.Count > 0)
 	commits := text.Map(changes.Commits, func(commit providers.Commit) CommitRow {
-		subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
+		row := commitRow(commit)
 		file, nearness := clues.Nearest(commit.Files)
-		return CommitRow{fmt.Sprintf("%.12s", name(commit.ID)), oneLine(subject, 80), oneLine(commit.Author, 40), oneLine(file, shortRunes), nearness}
+		row.Suspect, row.nearness = oneLine(file, shortRunes), nearness
+		return row
 	})
 	slices.SortStableFunc(commits, func(a, b CommitRow) int { return cmp.Compare(b.nearness, a.nearness) })
 	var byNearness [compare.Named + 1][]string

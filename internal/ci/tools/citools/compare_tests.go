@@ -27,10 +27,10 @@ func (c *comparison) compareTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own, other := c.summaryOf(c.own, here), c.summaryOf(c.other, there)
-	broke, failing := failedTests(own, other)
-	fixed, _ := failedTests(other, own)
-	c.out.Broke, c.out.Failing, c.out.Fixed = namesOf(broke), namesOf(failing), namesOf(fixed)
+	own, other := c.testedOf(c.own, here), c.testedOf(c.other, there)
+	failed, hadFailed := own.failedAgainst(other), other.failedAgainst(own)
+	c.out.Broke, c.out.BrokeOrNew, c.out.Failing = namesOf(failed.passed), namesOf(failed.jobPassed), namesOf(failed.rest)
+	c.out.Fixed, c.out.FixedOrGone = namesOf(hadFailed.passed), namesOf(hadFailed.jobPassed)
 	switch {
 	case !here.isWhole || !c.own.Run().Outcome.Ended():
 		c.notes = append(c.notes, "Not all of this run's test results were read, so which tests vanished is not known.")
@@ -64,29 +64,45 @@ func (c *comparison) readResults(ctx context.Context, s side) (results, error) {
 	return results{passed, t.gaps.Complete()}, err
 }
 
-// summaryOf adds the tests that passed where trend.Summarise would, without reading the reports again.
-func (c *comparison) summaryOf(s side, read results) trend.Summary {
-	summary := trend.SummaryOf(s.diagnosis)
-	if read.isWhole && !c.env.Providers.Lists(s.Run().Key) {
-		names := slices.Collect(maps.Keys(read.passed))
-		summary.Passed = trend.NewTestSet(slices.DeleteFunc(names, func(test string) bool { return !read.passed[test] })...)
-	}
-	return summary
+// tested is a run with the tests that its results name.
+type tested struct {
+	trend.Summary
+	ran, passed trend.TestSet
+	isWhole     bool
 }
 
-// failedTests parts the tests that failed in one run by whether another shows them passing.
-func failedTests(in, other trend.Summary) (passedThere, rest []string) {
+// testedOf gives the summary the tests that passed where trend.Summarise would, without reading the reports again.
+func (c *comparison) testedOf(s side, read results) tested {
+	names := slices.Collect(maps.Keys(read.passed))
+	t := tested{Summary: trend.SummaryOf(s.diagnosis), ran: trend.NewTestSet(names...), isWhole: read.isWhole}
+	t.passed = trend.NewTestSet(slices.DeleteFunc(names, func(test string) bool { return !read.passed[test] })...)
+	if read.isWhole && !c.env.Providers.Lists(s.Run().Key) {
+		t.Passed = t.passed
+	}
+	return t
+}
+
+// failedTests is those of one run, by what another shows: that they passed, that only their job did, or neither.
+type failedTests struct{ passed, jobPassed, rest []string }
+
+func (t tested) failedAgainst(other tested) (tests failedTests) {
 	seen := map[string]bool{}
-	for _, failure := range in.Failures {
-		if failure.Test == "" || !failure.Current() || seen[failure.Test] {
+	for _, failure := range t.Failures {
+		test := failure.Test
+		if test == "" || !failure.Current() || seen[test] {
 			continue
 		}
-		seen[failure.Test] = true
-		if showing := other.Shows(failure); showing == trend.Passed || showing == trend.Flaked {
-			passedThere = append(passedThere, failure.Test)
-		} else {
-			rest = append(rest, failure.Test)
+		seen[test] = true
+		// A name that only a log gives may be spelled otherwise in the results.
+		isAbsent := other.isWhole && len(other.ran) > 0 && t.ran.Has(test) && !other.ran.Has(test)
+		switch showing := other.Shows(failure); {
+		case showing == trend.Flaked, (showing == trend.Passed || showing == trend.Presumed) && other.passed.Has(test):
+			tests.passed = append(tests.passed, test)
+		case showing == trend.Passed && !isAbsent:
+			tests.jobPassed = append(tests.jobPassed, test)
+		default:
+			tests.rest = append(tests.rest, test)
 		}
 	}
-	return passedThere, rest
+	return tests
 }

@@ -43,7 +43,7 @@ type FlakyRow struct {
 	LastOther     *RunRef `json:"lastOther,omitempty"`
 }
 
-// Proof is a run that failed, and a later one that passed on its commit. Without Passed, its own retry passed.
+// Proof is a run that failed, and another that passed on the same code. Without Passed, its own retry passed.
 type Proof struct {
 	Failed *RunRef `json:"failed"`
 	Passed *RunRef `json:"passed,omitempty"`

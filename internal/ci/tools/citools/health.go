@@ -55,7 +55,7 @@ type StreakRow struct {
 	Test      string           `json:"test,omitempty"`
 	Job       string           `json:"job,omitempty"`
 	Message   string           `json:"message"`
-	// Generic says that it is too vague to be looked for in other runs.
+	// Generic says that it is too vague to tell whether its runs, which failed so in the same job and step, have one cause.
 	Generic bool    `json:"generic,omitempty"`
 	Runs    int     `json:"runs"`
 	First   *RunRef `json:"first"`
@@ -63,8 +63,10 @@ type StreakRow struct {
 	Last     *RunRef `json:"last,omitempty"`
 	LastPass *RunRef `json:"lastPass,omitempty"`
 	// SilentRuns counts those between LastPass and First, which say nothing of it.
-	SilentRuns int     `json:"silentRuns,omitempty"`
-	FixedBy    *RunRef `json:"fixedBy,omitempty"`
+	SilentRuns int `json:"silentRuns,omitempty"`
+	// Commits is nil without LastPass, or if First names no commit.
+	Commits *Between `json:"commits,omitempty"`
+	FixedBy *RunRef  `json:"fixedBy,omitempty"`
 }
 
 // OutageRow is runs that met failures of infrastructure.
@@ -116,7 +118,11 @@ func Health(ctx context.Context, env *tools.Env, in PipelineInput) (HealthOutput
 	if slices.ContainsFunc(summaries, hasPassedOnRetry) {
 		p.notes = append(p.notes, "Failures that passed on retry are left to "+flakyTool+" (hlx flaky).")
 	}
-	rows := text.Map(page(health.Streaks, in.Offset, maxRows), p.streakRow)
+	streaks := page(health.Streaks, in.Offset, maxRows)
+	rows := text.Map(streaks, p.streakRow)
+	if err := p.addCommits(ctx, streaks, rows); err != nil {
+		return HealthOutput{}, err
+	}
 	return fit(len(rows), func(n int) HealthOutput {
 		out.Failures, out.Ending = rows[:n], p.ending(healthTool, in, n, out.Total)
 		return out

@@ -104,9 +104,9 @@ func listPipeline(ctx context.Context, l lister) (*pipelineRuns, error) {
 		return nil, chooseOne("pipeline", names)
 	}
 	p.isWhole = !slices.ContainsFunc(p.gaps, func(gap providers.Gap) bool { return gap.Kind == gapOnlyHeld })
-	if !p.isWhole && l.filter.Pipeline == "" {
-		// A set of just this pipeline answers only when it is named.
-		l.filter.Pipeline = newest.Pipeline
+	if !p.isWhole && l.filter.PipelineID == "" {
+		// A set of just this pipeline answers only when it is named, or known by its id.
+		l.filter.Pipeline, l.filter.PipelineID = cmp.Or(l.filter.Pipeline, newest.Pipeline), newest.PipelineID
 		if named, err := listPipeline(ctx, l); err == nil && len(named.runs) > 0 {
 			return named, nil
 		}
@@ -143,8 +143,7 @@ func (p *pipelineRuns) checkWhole() {
 	switch {
 	case !p.isWhole:
 		p.gaps.Addf(gapOnlyHeld, "the snapshot has no whole list of these runs, as when only failures or single runs were collected, "+
-			"%s. Collect the pipeline's runs as a set, by its name and with no filter on result or status: hlx collect --help lists the commands",
-			unknown)
+			"%s.%s", unknown, p.howToCollect(p.runs))
 	case p.env.Providers.Lists(p.runs[0].Key):
 	case !p.env.Snapshot.Complete:
 		p.isWhole = false

@@ -1,12 +1,15 @@
 package citools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/providers"
@@ -139,7 +142,39 @@ func (l *lister) among(ctx context.Context, keys []providers.Key) (listing provi
 	text.Sort(listing.Runs, providers.NewestFirst)
 	l.note = fmt.Sprintf("Runs held: %d, of which these filters match %d.", len(keys), len(listing.Runs))
 	if slices.ContainsFunc(keys, l.env.Providers.Lists) {
-		l.gaps.Addf(gapOnlyHeld, "the snapshot has no whole list of such runs, so there may be others, newer ones too")
+		l.gaps.Addf(gapOnlyHeld, "the snapshot has no whole list of such runs, so there may be others, newer ones too.%s",
+			l.howToCollect(listing.Runs))
 	}
 	return listing, nil
+}
+
+// howToCollect is a sentence with the command for a whole list of runs like some that are held, or empty if there is
+// none. The list reaches back to the oldest of them, and a week before the newest.
+func (l *lister) howToCollect(held []providers.Run) string {
+	const day, week = 24 * time.Hour, 7 * 24 * time.Hour
+	if len(held) == 0 {
+		return ""
+	}
+	newest, oldest := slices.MinFunc(held, providers.NewestFirst), slices.MaxFunc(held, providers.NewestFirst)
+	provider, _ := l.env.Providers.Of(newest.Key)
+	collector, isCollector := provider.(providers.SetCollector)
+	project, isOne := providers.OnlyProject(newest.Key.Provider(), text.Map(held, func(run providers.Run) providers.Key { return run.Key }))
+	if !isCollector || !isOne {
+		return ""
+	}
+	// The names of other branches, like those of pipelines, may be the provider's text, which never becomes a command.
+	var filter providers.Filter
+	if slices.Contains(providers.UsualBranches(), l.filter.Branch) {
+		filter.Branch = l.filter.Branch
+	}
+	if l.filter.Pipeline != "" {
+		filter.PipelineID = newest.PipelineID
+	}
+	since := cmp.Or(trend.QueuedAt(newest), l.env.Clock()).Add(-week)
+	if first := trend.QueuedAt(oldest); !first.IsZero() && first.Before(since) {
+		since = first
+	}
+	argv := append(collector.SetCommand(project, filter, providers.Time{Time: since.UTC().Truncate(day)}), "--allow-large")
+	recovery := providers.Recollection(argv, "runs", fmt.Append(nil, argv, l.env.Snapshot.ID))
+	return fmt.Sprintf(" With %s unset, this collects them: %s", providers.SnapshotVariable, recovery.Command)
 }

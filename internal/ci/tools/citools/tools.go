@@ -8,12 +8,13 @@ import "github.com/hlx/hlx/internal/tools"
 const Toolset = "ci"
 
 const (
-	runsTool   = "ci_runs"
-	jobsTool   = "ci_jobs"
-	logTool    = "ci_log"
-	testsTool  = "ci_tests"
-	healthTool = "ci_health"
-	flakyTool  = "ci_flaky"
+	runsTool    = "ci_runs"
+	jobsTool    = "ci_jobs"
+	logTool     = "ci_log"
+	testsTool   = "ci_tests"
+	healthTool  = "ci_health"
+	flakyTool   = "ci_flaky"
+	compareTool = "ci_compare"
 )
 
 // All returns the tools of this package.
@@ -28,6 +29,6 @@ func All() []tools.Tool {
 		tools.Define(spec(testsTool, "Count a run's test results, and list the failed tests."), Tests),
 		tools.Define(spec(healthTool, "Is a branch red, and since when? Each failure's first run and fix, outages, and what slowed."), Health),
 		tools.Define(spec(flakyTool, "Rank the tests and jobs that failed and then passed on the same code, by time lost."), Flaky),
-		tools.Define(spec("ci_compare", "What changed since the last green run: suspect commits, tests, versions, new log lines."), Compare),
+		tools.Define(spec(compareTool, "What changed since the last green run: suspect commits, tests, versions, new log lines."), Compare),
 	}
 }
