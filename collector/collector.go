@@ -40,6 +40,8 @@ type Collector struct {
 	AuthWarnings func(ctx context.Context, provider string) []string
 	// ReadBaseline is needed for a Job with a Baseline.
 	ReadBaseline BaselineReader
+	// Derivers add their files to each export.
+	Derivers []snapshot.Deriver
 	// OnProgress is told of each change, one call at a time, and must return quickly.
 	OnProgress func(Progress)
 	// OnCollected is given the evidence of a collection that has not failed, after any export. It is valid for the call.
@@ -83,6 +85,8 @@ type collection struct {
 	budget     *providers.Budget
 	progress   progress
 	shortfalls *shortfall.Checker
+	// lastVersion is the snapshot of a series that the export follows, or nil.
+	lastVersion *snapshot.Snapshot
 	// abort ends all fetching after a local failure, such as a full disk.
 	abort context.CancelCauseFunc
 }

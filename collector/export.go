@@ -22,7 +22,7 @@ func (c *collection) export(ctx context.Context, m *manifest.Manifest, taken sna
 
 func (c *collection) writeSnapshot(ctx context.Context, m *manifest.Manifest, taken snapshot.Evidence) {
 	c.progress.stage("exporting")
-	if err := snapshot.Write(ctx, c.Export, taken, m); err != nil {
+	if err := c.writer(m).Write(ctx, c.Export, taken, m); err != nil {
 		gap := manifest.Gap{Code: manifest.GapExportFailed, Message: err.Error()}
 		if errors.Is(err, snapshot.ErrInvalid) {
 			gap.Code, m.Snapshot.ValidationErrors = manifest.GapValidationFailed, []string{err.Error()}
@@ -30,6 +30,14 @@ func (c *collection) writeSnapshot(ctx context.Context, m *manifest.Manifest, ta
 		m.IncompleteDetails = slices.Insert(m.IncompleteDetails, 0, gap)
 		c.judge(m)
 	}
+}
+
+// writer derives nothing for a collection that was told to stop, which must end soon.
+func (c *collection) writer(m *manifest.Manifest) snapshot.Writer {
+	if m.WasCancelled() {
+		return snapshot.Writer{}
+	}
+	return snapshot.Writer{Derivers: c.Derivers, Previous: c.lastVersion}
 }
 
 // conclude saves the manifest, keeps the checkpoint if a resume could use it, and returns what failed.

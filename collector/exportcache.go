@@ -12,7 +12,6 @@ import (
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
-	"github.com/hlx/hlx/snapshot"
 )
 
 // CacheExport asks for a snapshot of what the cache holds now.
@@ -58,7 +57,7 @@ func (c *Collector) ExportCache(ctx context.Context, export CacheExport) (*manif
 		Message: fmt.Sprintf("this is a copy of a cache, so it holds only what was asked for; %d outdated entries were left out", outdated),
 	}}
 	run.describe(ctx, m, view, view.Masked())
-	return m, snapshot.Write(ctx, run.Export, view, m)
+	return m, run.writer(m).Write(ctx, run.Export, view, m)
 }
 
 func (c *collection) choosePartitions(names []string) ([]cache.Partition, error) {

@@ -40,7 +40,10 @@ func (u union) addAll(ctx context.Context, evidence snapshot.Evidence) error {
 func (u union) Open(ctx context.Context, key providers.Key) (providers.Body, error) {
 	held, ok := u[key]
 	if !ok {
-		return nil, fmt.Errorf("%s was not collected", key)
+		return nil, &providers.Error{
+			Kind: providers.NotInSnapshot, Provider: providers.LocalProvider, Resource: providers.Resource{Key: key},
+			Message: fmt.Sprintf("%s was not collected", key),
+		}
 	}
 	return held.source.Open(ctx, key)
 }

@@ -49,11 +49,14 @@ var goldenVarying = regexp.MustCompile(`("(?:manifestId|hlxVersion|\w+Sha256|vie
 
 var (
 	goldenResumed = regexp.MustCompile(`resumed-[0-9a-f]{32}`)
+	// goldenDerived matches the files that differ from one build of hlx to the next.
+	goldenDerived = regexp.MustCompile(`\s*"derived": ?\[[^]]*\],`)
 )
 
 // goldenManifest keeps the header as it is written, and puts each attempt on a line, sorted by id.
 func goldenManifest(t *testing.T, text string) []byte {
 	t.Helper()
+	text = goldenDerived.ReplaceAllString(text, "")
 	text = goldenResumed.ReplaceAllString(goldenVarying.ReplaceAllString(text, `$1$2"*"`), "resumed-*")
 	var rest struct{ Attempts, ByteDownloads []json.RawMessage }
 	if err := json.Unmarshal([]byte(text), &rest); err != nil {

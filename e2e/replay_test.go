@@ -124,7 +124,7 @@ func TestReplayNeedsNothingWritableButTheTempFolder(t *testing.T) {
 	replayServes(t, w, hlxtest.Replaying(t, path).With(homeless...).Connect(nil))
 	replayServes(t, w, hlxtest.Replaying(t, bundle).With(homeless...).Connect(nil))
 	replayServes(t, w, hlxtest.Replaying(t, path).With("XDG_CACHE_HOME="+path).Connect(nil))
-	if entries, _ := os.ReadDir(path); len(entries) != 3 || !maps.Equal(before, replayDigests(t, path)) {
+	if entries, _ := os.ReadDir(path); len(entries) != 4 || !maps.Equal(before, replayDigests(t, path)) {
 		t.Errorf("the snapshot changed: %v", entries)
 	}
 }

@@ -86,6 +86,11 @@ func (h Header) CollectedAt() providers.Time {
 	return h.CompletedAt
 }
 
+// WasCancelled reports that the collection was told to stop.
+func (h Header) WasCancelled() bool {
+	return slices.ContainsFunc(h.IncompleteDetails, func(gap Gap) bool { return gap.Code == GapCancelled })
+}
+
 // Source is the build or query that was asked for. What only a build's record can tell is absent if that was not
 // readable.
 type Source struct {
@@ -158,6 +163,8 @@ type Contents struct {
 	FormatVersion int    `json:"formatVersion,omitempty"`
 	Index         File   `json:"index,omitzero"`
 	Pack          File   `json:"pack,omitzero"`
+	// Derived lists the files that were computed from the evidence. A reader can do without any of them.
+	Derived []Derived `json:"derived,omitempty"`
 	// Keys includes the RecordedFailures. RawBytes is the size of the evidence before compression.
 	Keys             int64 `json:"keys,omitempty"`
 	RecordedFailures int64 `json:"recordedFailures,omitempty"`
@@ -167,6 +174,16 @@ type Contents struct {
 // File is one of a snapshot's files.
 type File struct {
 	Name   string `json:"name"`
+	Bytes  int64  `json:"bytes"`
+	SHA256 string `json:"sha256"`
+}
+
+// Derived is a file that was computed from the evidence, by the rules of one Version of its Kind.
+type Derived struct {
+	Kind    string `json:"kind"`
+	Version string `json:"version"`
+	// Input is the SHA-256 of the pack that it describes, if it describes one.
+	Input  string `json:"input,omitempty"`
 	Bytes  int64  `json:"bytes"`
 	SHA256 string `json:"sha256"`
 }

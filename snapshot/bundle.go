@@ -7,26 +7,41 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/storage/store"
+	"github.com/hlx/hlx/manifest"
 )
 
 const unpackingPrefix = ".unpacking-"
 
 func writeBundle(zipPath, dir string) error {
+	header, err := readHeader(dir)
+	if err != nil {
+		return err
+	}
 	file, err := os.Create(zipPath)
 	if err != nil {
 		return err
 	}
 	archive := zip.NewWriter(file)
-	for _, name := range fileNames {
+	for _, name := range slices.Concat(fileNames, presentDerived(dir, header)) {
 		if err := addToBundle(archive, dir, name); err != nil {
 			return errors.Join(err, file.Close())
 		}
 	}
 	return errors.Join(archive.Close(), file.Sync(), file.Close())
+}
+
+func presentDerived(dir string, header manifest.Header) (names []string) {
+	for _, file := range DerivedFiles(header.Snapshot.Contents) {
+		if holdsAny(dir, file.Name) {
+			names = append(names, file.Name)
+		}
+	}
+	return names
 }
 
 func addToBundle(archive *zip.Writer, dir, name string) error {
@@ -36,7 +51,7 @@ func addToBundle(archive *zip.Writer, dir, name string) error {
 	}
 	defer file.Close()
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
-	if header.SetMode(0o644); name == PackName {
+	if header.SetMode(0o644); name != ManifestName && name != IndexName {
 		header.Method = zip.Store
 	}
 	member, err := archive.CreateHeader(header)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"go.etcd.io/bbolt"
@@ -23,12 +22,15 @@ type Snapshot struct {
 	index        *index
 	pack         *os.File
 	dictionaries dictionaries
+	derived      derivedFiles
 }
 
 // Options say how a snapshot is opened.
 type Options struct {
 	// BundleDir is where zips are unpacked. If it is empty or cannot be written, the temp folder is used.
 	BundleDir string
+	// Derivers have a validation compute the derived files again. Without them it checks only their checksums.
+	Derivers []Deriver
 }
 
 // Open opens a snapshot folder, bundle or latest file. It checks the manifest's header and the whole index at once,
@@ -65,6 +67,7 @@ func (s *Snapshot) Dir() string { return s.dir }
 
 // Close releases the files. Bodies cannot be read afterwards.
 func (s *Snapshot) Close() error {
+	s.derived.close()
 	var errs []error
 	if s.index != nil {
 		errs = append(errs, s.index.close())
@@ -77,7 +80,7 @@ func (s *Snapshot) Close() error {
 
 // openFile refuses pipes and devices, on which a read could block for ever.
 func openFile(dir, name string) (*os.File, int64, error) {
-	path := filepath.Join(dir, filepath.FromSlash(name))
+	path := pathIn(dir, name)
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, 0, problemOf(name, err)

@@ -59,7 +59,7 @@ func problemOf(name string, err error) *Problem {
 	_, isPath := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return &Problem{Code: CodeMissingFile, Message: "the snapshot has no " + name, Remedy: "a snapshot is three files: " + fetchAgain}
+		return &Problem{Code: CodeMissingFile, Message: "the snapshot has no " + name, Remedy: "a snapshot needs all its files: " + fetchAgain}
 	case isPath && !errors.Is(err, store.ErrCorrupt):
 		return &Problem{Code: CodeUnreadable, Message: err.Error(), Remedy: "make the file readable, or copy the snapshot to a local disk"}
 	}

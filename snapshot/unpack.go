@@ -67,7 +67,7 @@ func readDirectory(file *os.File) (*zip.Reader, error) {
 	return archive, nil
 }
 
-// unpack extracts a snapshot's three files under their own names, so no name in the zip is ever used as a path. CI
+// unpack extracts a snapshot's files under their own names, so no name in the zip is ever used as a path. CI
 // systems zip whatever they are given, so one bundle inside another is accepted too, within the same room.
 func unpack(zipPath, dir string, room *uint64) error {
 	file, err := os.Open(zipPath)
@@ -90,14 +90,30 @@ func unpack(zipPath, dir string, room *uint64) error {
 	if len(indexes) != 1 {
 		return notASnapshot("zip exactly one snapshot folder", "the zip holds %d files named %s, and a bundle holds one", len(indexes), IndexName)
 	}
+	return extractSnapshot(archive, path.Dir(memberPath(indexes[0])), dir, room)
+}
+
+func extractSnapshot(archive *zip.Reader, root, dir string, room *uint64) error {
+	members := map[string]*zip.File{}
+	for _, member := range slices.Backward(archive.File) {
+		members[memberPath(member)] = member
+	}
 	for _, name := range fileNames {
-		wanted := path.Join(path.Dir(memberPath(indexes[0])), name)
-		i := slices.IndexFunc(archive.File, func(member *zip.File) bool { return memberPath(member) == wanted })
-		if i < 0 {
+		member := members[path.Join(root, name)]
+		if member == nil {
 			return problemOf(name, fs.ErrNotExist)
 		}
-		if err := extract(archive.File[i], filepath.Join(dir, filepath.FromSlash(name)), room); err != nil {
+		if err := extract(member, pathIn(dir, name), room); err != nil {
 			return err
+		}
+	}
+	// Whoever opens the folder reports what is wrong with its manifest.
+	header, _ := readHeader(dir)
+	for _, file := range DerivedFiles(header.Snapshot.Contents) {
+		if member := members[path.Join(root, file.Name)]; member != nil {
+			if err := extract(member, pathIn(dir, file.Name), room); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

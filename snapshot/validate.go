@@ -85,7 +85,7 @@ func (v *validator) checkAt(ctx context.Context, path string, options Options) e
 	if err != nil {
 		return problemOf(ManifestName, err)
 	}
-	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()})
+	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, options.Derivers)
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (v *validator) fail(name string, err error) {
 	}
 }
 
-func (v *validator) check(ctx context.Context, s *Snapshot) {
+func (v *validator) check(ctx context.Context, s *Snapshot, derivers []Deriver) {
 	contents := s.header.Snapshot.Contents
 	v.report.ID, v.report.FormatVersion = contents.ID, contents.FormatVersion
 	v.warnOfGaps(s.header)
@@ -117,6 +117,29 @@ func (v *validator) check(ctx context.Context, s *Snapshot) {
 	}
 	v.checkEntries(ctx, s)
 	v.fail(ManifestName, v.checkAttempts(ctx, s))
+	v.checkDerived(ctx, s, derivers)
+}
+
+// checkDerived takes a missing file for a mere loss of speed, since users may delete them and the first release drops them.
+func (v *validator) checkDerived(ctx context.Context, s *Snapshot, derivers []Deriver) {
+	for _, file := range DerivedFiles(s.header.Snapshot.Contents) {
+		err := checkDigest(s.dir, file.Name, file)
+		if err != nil && problemOf(file.Name, err).Code != CodeMissingFile {
+			v.fail(file.Name, derivedProblem(problemOf(file.Name, err).Message))
+		}
+	}
+	for _, deriver := range derivers {
+		if v.report.ErrorCount > 0 {
+			return
+		}
+		if err := deriver.Check(ctx, s); err != nil && ctx.Err() == nil {
+			v.fail(derivedFolder, derivedProblem(err.Error()))
+		}
+	}
+}
+
+func derivedProblem(message string) *Problem {
+	return &Problem{Code: CodeDamaged, Message: message, Remedy: "delete the folder " + derivedFolder + ", which only saves time, or " + fetchAgain}
 }
 
 func (v *validator) warnOfGaps(header manifest.Header) {

@@ -61,9 +61,21 @@ func stageBeside(destination string) (*store.Scratch, error) {
 	return staging, nil
 }
 
+// Writer writes snapshots. The zero Writer adds no derived files.
+type Writer struct {
+	Derivers []Deriver
+	// Previous, if set, is an earlier version whose work is taken over where that still holds.
+	Previous *Snapshot
+}
+
+// Write is that of the zero Writer.
+func Write(ctx context.Context, destination string, evidence Evidence, m *manifest.Manifest) error {
+	return Writer{}.Write(ctx, destination, evidence, m)
+}
+
 // Write exports evidence as a folder, or as a bundle if destination ends in .zip. The snapshot is built beside its
 // destination, validated, synced and then renamed, so it appears whole or not at all. On success m.Snapshot describes it.
-func Write(ctx context.Context, destination string, evidence Evidence, m *manifest.Manifest) error {
+func (w Writer) Write(ctx context.Context, destination string, evidence Evidence, m *manifest.Manifest) error {
 	destination = fileio.Absolute(destination)
 	if err := CheckDestination(destination); err != nil {
 		return err
@@ -73,8 +85,11 @@ func Write(ctx context.Context, destination string, evidence Evidence, m *manife
 	if !IsBundle(destination) {
 		own.Snapshot.ManifestPath = filepath.Join(destination, filepath.FromSlash(ManifestName))
 	}
-	report, err := Receive(ctx, destination, func(dir string) (err error) {
+	report, err := Receive(ctx, destination, Options{}, func(dir string) (err error) {
 		if own.Snapshot.Contents, err = writeEvidence(ctx, dir, evidence); err != nil {
+			return err
+		}
+		if own.Snapshot.Derived, err = w.derive(ctx, dir, own.Header); err != nil {
 			return err
 		}
 		return own.Save(filepath.Join(dir, filepath.FromSlash(ManifestName)))
@@ -92,9 +107,9 @@ func Write(ctx context.Context, destination string, evidence Evidence, m *manife
 }
 
 // Receive places a snapshot, as a folder or as a bundle if destination ends in .zip. fill
-// creates its three files, and syncs them, in the folder that it is given. They are validated before they are renamed
+// creates its files, and syncs them, in the folder that it is given. They are validated before they are renamed
 // into place, and replace nothing. An invalid snapshot gives its report and its first *Problem.
-func Receive(ctx context.Context, destination string, fill func(dir string) error) (*Report, error) {
+func Receive(ctx context.Context, destination string, options Options, fill func(dir string) error) (*Report, error) {
 	destination = fileio.Absolute(destination)
 	staging, err := stageBeside(destination)
 	if err != nil {
@@ -110,7 +125,7 @@ func Receive(ctx context.Context, destination string, fill func(dir string) erro
 	if err := fill(dir); err != nil {
 		return nil, err
 	}
-	report, err := Validate(ctx, dir, Options{})
+	report, err := Validate(ctx, dir, options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -81,7 +80,7 @@ func runCollection(c *cli.Context, collect collectFunc, show func(*manifest.Mani
 	var unrecorded error
 	gatherer.OnCollected = func(m *manifest.Manifest, taken providers.Evidence) {
 		// A collection that was told to stop must end soon.
-		if !slices.ContainsFunc(m.IncompleteDetails, func(gap manifest.Gap) bool { return gap.Code == manifest.GapCancelled }) {
+		if !m.WasCancelled() {
 			unrecorded = live.Remember(c.Context, m, taken)
 		}
 	}

@@ -92,7 +92,7 @@ func daemonOptions(c *cli.Context, config daemon.Config) (daemon.Options, error)
 	if err != nil {
 		return daemon.Options{}, err
 	}
-	return daemon.Options{Collector: providers.Collector, Exported: historyFeed(s, providers.History()), Publish: publishVersion, Log: log}, nil
+	return daemon.Options{Collector: providers.Collector, Exported: providers.RememberSnapshot, Publish: publishVersion, Log: log}, nil
 }
 
 func serveDaemon(c *cli.Context, config daemon.Config, options daemon.Options) error {

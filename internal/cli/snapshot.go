@@ -12,6 +12,7 @@ import (
 
 	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/internal/app/dotnetimport"
+	"github.com/hlx/hlx/internal/app/offline"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
@@ -67,7 +68,9 @@ func exportCache(c *cli.Context) error {
 }
 
 func snapshotOptions() snapshot.Options {
-	return settings.Read(os.Getenv).SnapshotOptions()
+	options := settings.Read(os.Getenv).SnapshotOptions()
+	options.Derivers = offline.Derivers()
+	return options
 }
 
 // snapshotPath falls back on the snapshot being replayed. One of the .NET hlx gives its converted copy.

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hlx/hlx/internal/app/demo"
-	"github.com/hlx/hlx/internal/app/offline/anyformat"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/tools/triagetools"
-	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 )
 
@@ -66,21 +63,6 @@ func printTriage(v invocation) error {
 	}
 	// Not indented, which would pass --max-bytes.
 	return printCompact(v.App.Writer, result)
-}
-
-// historyFeed returns the daemon's hook that records the builds and runs of each new snapshot. It is nil when logs may not be read.
-func historyFeed(s settings.Settings, history tools.History) func(context.Context, string) error {
-	if s.NoFileSearch {
-		return nil
-	}
-	return func(ctx context.Context, path string) error {
-		env, snapshot, err := anyformat.Open(settings.Settings{Snapshot: path, CacheDir: s.CacheDir})
-		if err != nil {
-			return err
-		}
-		defer snapshot.Close()
-		return env.RememberHeld(ctx, history)
-	}
 }
 
 func demoCommand() *cli.Command {

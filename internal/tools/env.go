@@ -9,6 +9,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/published"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -37,6 +38,8 @@ type Env struct {
 	Offered []string
 	// Snapshot describes the snapshot being replayed.
 	Snapshot *manifest.Overview
+	// Summaries are those that the snapshot has of its runs, and may be nil.
+	Summaries trend.Stored
 	// KeepSecretShapes says that Source leaves text that merely looks like a secret.
 	KeepSecretShapes bool
 	// Secrets are the process's own tokens, to be masked in what a caller has stored.

@@ -68,9 +68,14 @@ func (e *Env) Triage(ctx context.Context) triage.Options {
 	}
 }
 
+// Runs returns the reader of summaries.
+func (e *Env) Runs(ctx context.Context) trend.Reader {
+	return trend.Reader{Options: e.Triage(ctx), Held: e.Locator("", "").Held, Stored: e.Summaries}
+}
+
 // Baseline returns the reader of the runs around one, which takes at most limit from a service's list.
 func (e *Env) Baseline(ctx context.Context, limit int) trend.Baseline {
-	b := trend.Baseline{Options: e.Triage(ctx), Limit: limit, Held: e.Locator("", "").Held}
+	b := trend.Baseline{Reader: e.Runs(ctx), Limit: limit}
 	switch {
 	case e.Snapshot == nil:
 	case e.Snapshot.Baseline > 0:
@@ -82,25 +87,12 @@ func (e *Env) Baseline(ctx context.Context, limit int) trend.Baseline {
 	return b
 }
 
-// RememberHeld diagnoses the runs of the snapshot and records them. One whose record it lacks is passed over.
-func (e *Env) RememberHeld(ctx context.Context, in triage.Recorder) error {
+// RememberHeld records the runs of the snapshot in a history.
+func (e *Env) RememberHeld(ctx context.Context, in trend.Recorder) error {
 	if err := e.AllowFileSearch(); err != nil {
 		return err
 	}
-	quiet := WithProgress(ctx, func(int64, int64, string) {})
-	for _, run := range e.Snapshot.RunKeys() {
-		d, err := e.Diagnose(quiet, run, nil)
-		if providers.AsError(err) != nil {
-			continue
-		}
-		if err == nil {
-			err = d.Remember(ctx, in)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return e.Runs(ctx).RememberHeld(ctx, in)
 }
 
 // ActionOf returns a provider's call as an answer shows it, or nil.

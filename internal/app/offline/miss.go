@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/hlx/hlx/internal/ci/shortfall"
 	"github.com/hlx/hlx/internal/config/settings"
@@ -22,11 +23,13 @@ type source struct {
 	evidence   providers.Evidence
 	indexes    providers.Indexes
 	shortfalls *shortfall.Checker
+	runs       func() []providers.Key
 }
 
 func newSource(snap *snapshot.Snapshot, known providers.Set) source {
 	bare := providers.Evidence{Source: snap, Held: snap, Catalog: snap}
-	return source{snap, known, bare, known.Index(bare, providers.Outline), shortfall.New(known, true)}
+	runs := sync.OnceValue(func() []providers.Key { return snap.Header().Overview().RunKeys() })
+	return source{snap, known, bare, known.Index(bare, providers.Outline), shortfall.New(known, true), runs}
 }
 
 // Open implements providers.Source.
@@ -94,7 +97,7 @@ func (s source) recovery(ctx context.Context, ref providers.Ref) *providers.Reco
 func (s source) missOf(ctx context.Context, ref providers.Ref) providers.Miss {
 	header := s.snapshot.Header()
 	overview := header.Overview()
-	miss := providers.Miss{Ref: ref, Held: overview.RunKeys(), Argv: header.Command.Without("export", "cache-dir", "manifest", "timeout")}
+	miss := providers.Miss{Ref: ref, Held: s.runs(), Argv: header.Command.Without("export", "cache-dir", "manifest", "timeout")}
 	if overview.Scopes != nil {
 		miss.Scopes = *overview.Scopes
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/published"
+	"github.com/hlx/hlx/internal/ci/summaryfile"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
@@ -34,21 +35,26 @@ func Open(s settings.Settings) (*tools.Env, *snapshot.Snapshot, error) {
 		return nil, nil, errors.Join(snap.Close(), fmt.Errorf(
 			"HLX_EVAL_AZDO_PARTITION asks for %.40q, and the snapshot holds only %.40q; unset the variable", s.Partition, partition))
 	}
-	known := all.At(all.Sites{Endpoints: header.Endpoints, Replayed: header})
-	env := &tools.Env{
-		Source: newSource(snap, known), Catalog: snap, Providers: known, Endpoints: header.Endpoints,
-		Clock: func() time.Time { return header.CollectedAt().Time }, Snapshot: new(header.Overview()),
-		Checkout: checkoutOf(snap),
-		Auth:     noCredentials{}, NoFileSearch: s.NoFileSearch, KeepSecretShapes: !header.Redaction.SecretShapes,
-		Published:   published.Store{Dir: s.DataDir, Identity: publishedIdentity(header, snap.Dir())},
-		KnownIssues: knownissues.Path(s.KnownIssues),
-		Delivery: delivery.New(delivery.Options{
-			Dirs: s.DeliveryDirs(fmt.Sprintf("replay-%.8x", header.Snapshot.ID)), Avoid: snap.Dir(), BudgetBytes: s.DeliveryBudget(),
-			Partition: func(context.Context) (string, error) { return partition, nil },
-		}),
-	}
+	env := envOver(snap)
+	env.NoFileSearch, env.KnownIssues = s.NoFileSearch, knownissues.Path(s.KnownIssues)
+	env.Published = published.Store{Dir: s.DataDir, Identity: publishedIdentity(header, snap.Dir())}
+	env.Delivery = delivery.New(delivery.Options{
+		Dirs: s.DeliveryDirs(fmt.Sprintf("replay-%.8x", header.Snapshot.ID)), Avoid: snap.Dir(), BudgetBytes: s.DeliveryBudget(),
+		Partition: func(context.Context) (string, error) { return partition, nil },
+	})
 	env.History = history.Transient(func(ctx context.Context, h *history.History) error { return env.RememberHeld(ctx, h) })
 	return env, snap, nil
+}
+
+// envOver has all that depends on the snapshot alone.
+func envOver(snap *snapshot.Snapshot) *tools.Env {
+	header := snap.Header()
+	known := all.At(all.Sites{Endpoints: header.Endpoints, Replayed: header})
+	return &tools.Env{
+		Source: newSource(snap, known), Catalog: snap, Providers: known, Endpoints: header.Endpoints,
+		Clock: func() time.Time { return header.CollectedAt().Time }, Snapshot: new(header.Overview()), Summaries: summaryfile.Of(snap),
+		Checkout: checkoutOf(snap), Auth: noCredentials{}, KeepSecretShapes: !header.Redaction.SecretShapes,
+	}
 }
 
 type noCredentials struct{}

@@ -145,7 +145,7 @@ func (p *Providers) Collector(context.Context) (*collector.Collector, error) {
 	return &collector.Collector{
 		Providers: p.known(), Origins: p.origins(), Permit: p.guard.Permit,
 		CacheDir: s.CacheDir, CacheMaxBytes: s.CacheMaxBytes, Secrets: p.secrets,
-		KeepSecretShapes: s.KeepSecretShapes, Version: p.version, ReadBaseline: BaselineReader(p.envOver),
+		KeepSecretShapes: s.KeepSecretShapes, Version: p.version, ReadBaseline: BaselineReader(p.envOver), Derivers: p.derivers(),
 		AuthWarnings: func(ctx context.Context, provider string) []string {
 			status, _ := p.Status(ctx, provider)
 			return status.Warnings

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
@@ -13,8 +12,10 @@ import (
 const (
 	// listedRuns is how far back a service's list is searched for the runs before one. It is one page.
 	listedRuns = 100
-	// maxSetRuns is the same for a collected set, whose runs are all read.
+	// maxSetRuns is the same for a collected set.
 	maxSetRuns = 10_000
+	// nearRuns is how many of a set's runs are read around one, so that a verdict costs the same in a set of any size.
+	nearRuns = 500
 )
 
 // Lack is why the runs of a base are not known.
@@ -47,11 +48,9 @@ type Others struct {
 
 // Baseline finds and reads the other runs.
 type Baseline struct {
-	Options triage.Options
+	Reader
 	// Limit is the most runs that are read from a service's list. With 0, no run is read.
 	Limit int
-	// Held names the runs of the snapshot that is replayed.
-	Held []providers.Key
 	// Unlisted says that the evidence is known to have no list of runs, so that none is asked for.
 	Unlisted bool
 }
@@ -75,30 +74,42 @@ func (b Baseline) Read(ctx context.Context, own Summary) (Others, error) {
 	if err != nil {
 		return others, err
 	}
-	inBase := map[providers.Key]bool{}
-	for _, run := range base {
-		inBase[run.ID] = true
-	}
-	rest := slices.DeleteFunc(held, func(run providers.Run) bool { return inBase[run.ID] })
-	if b.Options.Providers.Lists(own.Run.Key) {
-		b.Options.OnlyJobs = failedJobs(own)
-	}
-	summaries, err := Summarise(ctx, slices.Concat(base, rest), b.Options)
+	base, rest := near(own.Run, base, held)
+	b.narrowTo(own)
+	summaries, err := b.Summarise(ctx, slices.Concat(base, rest))
 	if err == nil {
 		others.Base, others.Rest = summaries[:len(base)], summaries[len(base):]
 	}
 	return others, err
 }
 
+// near keeps, of a base's runs and the other held ones, those around a run in time. The base keeps its newest too.
+func near(run providers.Run, base, held []providers.Run) (nearBase, rest []providers.Run) {
+	at, _ := slices.BinarySearchFunc(held, run, providers.NewestFirst)
+	first := max(min(at-nearRuns/2, len(held)-nearRuns), 0)
+	held = text.First(held[first:], nearRuns)
+	isWanted := map[providers.Key]bool{}
+	for _, other := range slices.Concat(held, around(base, run, listedRuns)) {
+		isWanted[other.ID] = true
+	}
+	for _, other := range base {
+		if isWanted[other.ID] {
+			nearBase = append(nearBase, other)
+		}
+		delete(isWanted, other.ID)
+	}
+	return nearBase, slices.DeleteFunc(slices.Clone(held), func(other providers.Run) bool { return !isWanted[other.ID] })
+}
+
 // collectCommand names a set's command for a provider without a list, which has no baseline to take.
 func (b Baseline) collectCommand(run providers.Run) string {
-	provider, err := b.Options.Providers.Of(run.Key)
+	provider, err := b.Providers.Of(run.Key)
 	if err != nil {
 		return ""
 	}
 	spec := provider.Spec()
 	name := strings.TrimSuffix(spec.Name+"-"+spec.Noun, "-"+spec.Name)
-	if b.Options.Providers.Lists(run.Key) {
+	if b.Providers.Lists(run.Key) {
 		return "hlx collect " + name + " --baseline 10"
 	}
 	return "hlx collect " + name + "s"
@@ -146,7 +157,7 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 	elsewhere := func(run providers.Run) bool {
 		return run.ID == like.ID || run.PipelineID != like.PipelineID || !run.IsOn(branch)
 	}
-	provider, _ := b.Options.Providers.Of(like.Key)
+	provider, _ := b.Providers.Of(like.Key)
 	lister, hasList := provider.(providers.Lister)
 	switch {
 	case b.Unlisted || !hasList && len(held) == 0:
@@ -159,11 +170,11 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 		return nil, err
 	}
 	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, Limit: listedRuns}
-	listing, err := lister.Newest(ctx, b.Options.Evidence, project, filter, &providers.Gaps{})
+	listing, err := lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
 	isSet := !listing.Until.IsZero()
 	if err == nil && isSet && len(listing.Runs) == listedRuns {
 		filter.Limit = maxSetRuns
-		listing, err = lister.Newest(ctx, b.Options.Evidence, project, filter, &providers.Gaps{})
+		listing, err = lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
 	}
 	runs := slices.DeleteFunc(listing.Runs, elsewhere)
 	text.Sort(runs, providers.NewestFirst)
@@ -192,25 +203,28 @@ func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) (runs 
 		if key == like.Key || key.Provider() != like.Key.Provider() {
 			continue
 		}
-		reader, err := b.Options.Providers.Open(ctx, b.Options.Evidence, key)
+		run, err := b.run(ctx, key)
 		switch {
 		case providers.AsError(err) != nil:
 		case err != nil:
 			return nil, err
-		case reader.Run().PipelineID == like.PipelineID && reader.Run().ID != like.ID:
-			runs = append(runs, reader.Run())
+		case run.PipelineID == like.PipelineID && run.ID != like.ID:
+			runs = append(runs, run)
 		}
 	}
 	text.Sort(runs, providers.NewestFirst)
 	return runs, nil
 }
 
-func failedJobs(s Summary) map[string]bool {
-	jobs := map[string]bool{}
-	for _, f := range s.Failures {
+// narrowTo leaves unread a service's jobs in which a run has no failure.
+func (b *Baseline) narrowTo(own Summary) {
+	if !b.Providers.Lists(own.Run.Key) {
+		return
+	}
+	b.OnlyJobs = map[string]bool{}
+	for _, f := range own.Failures {
 		for _, spot := range f.Spots {
-			jobs[spot.Job] = true
+			b.OnlyJobs[spot.Job] = true
 		}
 	}
-	return jobs
 }

@@ -1,21 +1,66 @@
 package trend
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
 
+	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/testreport"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/providers"
 )
 
+// Stored is the summaries that were made when a snapshot was written. Each equals what Summarise would return.
+type Stored interface {
+	// Run returns a run, and what Summary.Remembered does.
+	Run(key providers.Key) (providers.Run, []history.Failure, bool)
+	// Summary reports false too if source now has something that the summary lacked.
+	Summary(ctx context.Context, source providers.Source, key providers.Key) (Summary, bool)
+}
+
+type nothingStored struct{}
+
+func (nothingStored) Run(providers.Key) (_ providers.Run, _ []history.Failure, _ bool) { return }
+
+func (nothingStored) Summary(context.Context, providers.Source, providers.Key) (_ Summary, _ bool) {
+	return
+}
+
+// Reader reads runs for the answers across them.
+type Reader struct {
+	triage.Options
+	// Held names the runs of the snapshot that is replayed. Stored may be nil.
+	Held   []providers.Key
+	Stored Stored
+}
+
+func (r Reader) stored() Stored { return cmp.Or[Stored](r.Stored, nothingStored{}) }
+
+// run reads only a run's record.
+func (r Reader) run(ctx context.Context, key providers.Key) (providers.Run, error) {
+	if run, _, isStored := r.stored().Run(key); isStored {
+		return run, nil
+	}
+	reader, err := r.Providers.Open(ctx, r.Evidence, key)
+	if err != nil {
+		return providers.Run{}, err
+	}
+	return triage.Shortened(reader.Run()), nil
+}
+
 // Summarise reads runs, a few at a time. One that the provider or the snapshot does not give is Unread.
-func Summarise(ctx context.Context, runs []providers.Run, options triage.Options) ([]Summary, error) {
+func (r Reader) Summarise(ctx context.Context, runs []providers.Run) ([]Summary, error) {
 	const runsAtOnce = 4
-	options.Progress = func(int64, int64) {}
+	isHeld := map[providers.Key]bool{}
+	for _, key := range r.Held {
+		isHeld[key] = true
+	}
 	readings, err := providers.ReadEach(ctx, runs, runsAtOnce, func(ctx context.Context, run providers.Run) (Summary, error) {
-		return summarise(ctx, run.Key, options)
+		s, err := r.summary(ctx, run.Key, isHeld[run.Key])
+		return s.withOnly(r.OnlyJobs), err
 	})
 	if err != nil {
 		return nil, err
@@ -30,20 +75,46 @@ func Summarise(ctx context.Context, runs []providers.Run, options triage.Options
 	return summaries, nil
 }
 
-func summarise(ctx context.Context, run providers.Key, options triage.Options) (Summary, error) {
+// summary reads every job of a held run, since its stored summary does and the two must agree.
+func (r Reader) summary(ctx context.Context, run providers.Key, isHeld bool) (Summary, error) {
+	if s, isStored := r.stored().Summary(ctx, r.Evidence.Source, run); isStored {
+		return s, nil
+	}
+	if isHeld {
+		r.OnlyJobs = nil
+	}
+	return Summarise(ctx, run, r.Options)
+}
+
+// withOnly lets go of the jobs that nobody will ask about, which are most of a large pipeline's summary.
+func (s Summary) withOnly(jobs map[string]bool) Summary {
+	if jobs != nil {
+		s.Jobs = slices.Clone(slices.DeleteFunc(s.Jobs, func(job Job) bool { return !jobs[job.Name] }))
+	}
+	return s
+}
+
+// Summarise computes a run's summary from its evidence.
+func Summarise(ctx context.Context, run providers.Key, options triage.Options) (Summary, error) {
+	s, suites, err := diagnose(ctx, run, options)
+	// A service's passed tests would be a download for every run, and there the job's outcome says nearly as much.
+	if err == nil && !options.Providers.Lists(run) {
+		s.Passed, err = passedTests(ctx, suites, options)
+	}
+	return s, err
+}
+
+func diagnose(ctx context.Context, run providers.Key, options triage.Options) (Summary, []providers.Suite, error) {
+	options.Progress = func(int64, int64) {}
 	d, err := triage.Diagnose(ctx, run, options)
 	if err != nil {
-		return Summary{}, err
+		return Summary{}, nil, err
 	}
 	s := SummaryOf(d)
 	if len(s.Jobs) == 0 && len(s.Failures) == 0 && s.Partial && s.Run.Outcome.Ended() {
 		s.Unread = d.Gaps[0].Kind
 	}
-	// A service's passed tests would be a download for every run, and there the job's outcome says nearly as much.
-	if !options.Providers.Lists(run) {
-		s.Passed, err = passedTests(ctx, d.Suites, options)
-	}
-	return s, err
+	return s, d.Suites, nil
 }
 
 // passedTests returns nothing unless every report can be read, since a test that is left out seems not to have run.

@@ -29,12 +29,12 @@ type Summary struct {
 // Job is one attempt at a job, or one of its steps.
 type Job struct {
 	Name       string
-	Attempt    int
-	Superseded bool
+	Attempt    int  `json:",omitempty"`
+	Superseded bool `json:",omitempty"`
 	Outcome    providers.Outcome
 	// Took is 0 if it is not known.
-	Took  time.Duration
-	Steps []Job
+	Took  time.Duration `json:",omitempty"`
+	Steps []Job         `json:",omitempty"`
 }
 
 // Failure is one way in which a run failed.
@@ -44,6 +44,8 @@ type Failure struct {
 	Test, Message, File string
 	// Generic says that unrelated failures may share the signature.
 	Generic bool
+	// Unexplained says that it is only the provider's word that something failed.
+	Unexplained bool
 	// Reported says that the test's name is as its report gives it, and so can be looked for among another run's.
 	Reported bool
 	// Tries is the most times that one job showed it.
@@ -89,6 +91,7 @@ func QueuedAt(run providers.Run) time.Time { return cmp.Or(run.Queued, run.Start
 // SummaryOf reduces a diagnosis. Its failures are in the order of the findings.
 func SummaryOf(d triage.Diagnosis) Summary {
 	s := Summary{Run: d.Run, Partial: !d.Gaps.Complete()}
+	s.Run.More = nil
 	for _, job := range d.Jobs {
 		if job.Kind == providers.KindJob {
 			s.Jobs = append(s.Jobs, jobOf(job))
@@ -114,7 +117,7 @@ func jobOf(job providers.Job) Job {
 func failureOf(finding triage.Finding) Failure {
 	f := Failure{
 		Signature: finding.Signature, Category: finding.Category, Test: finding.Test(), Message: finding.Message, File: finding.File,
-		Generic: finding.Generic, Reported: finding.Source == triage.SourceReport,
+		Generic: finding.Generic, Unexplained: finding.Unexplained(), Reported: finding.Source == triage.SourceReport,
 	}
 	tries := map[Spot]int{}
 	for _, place := range finding.Places {

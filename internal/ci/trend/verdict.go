@@ -42,6 +42,8 @@ type Verdict struct {
 	Fixed bool
 	// OnBase is the failure's record in the base's other runs, whatever the kind.
 	OnBase Record
+	// Elsewhere has the other runs that were read and have the failure, newest first.
+	Elsewhere []Witness
 }
 
 // Record counts the runs that have a failure, of those that exercised it, and says whether the latest of those has.
@@ -78,9 +80,14 @@ func (c Case) Judge(f Failure) Verdict {
 	if f.PassedOnRetry() {
 		return Verdict{Kind: KindFlaky, Reason: "It passed on retry.", Runs: []Witness{{Run: c.Own.Run, Shows: Flaked}}}
 	}
-	v := c.trialOf(f).verdict()
-	v.OnBase = recordOf(witnessesOf(f, c.Base))
+	t := c.trialOf(f)
+	v := t.verdict()
+	v.OnBase, v.Elsewhere = recordOf(witnessesOf(f, c.Base)), t.elsewhere()
 	return v
+}
+
+func (t trial) elsewhere() []Witness {
+	return slices.DeleteFunc(slices.Clone(t.all), func(w Witness) bool { return w.Shows < Flaked || t.isOwn(w) })
 }
 
 func (t trial) verdict() Verdict {

@@ -13,7 +13,7 @@ const maxWitnesses = 3
 
 func (t trial) infrastructure() Verdict {
 	v := Verdict{Kind: KindInfrastructure, Reason: "It is in no other run that was read."}
-	hit := slices.DeleteFunc(slices.Clone(t.all), func(w Witness) bool { return w.Shows < Flaked || t.isOwn(w) })
+	hit := t.elsewhere()
 	if len(hit) > 0 {
 		v.Runs = slices.Clone(text.First(hit, maxWitnesses-1))
 		v.Reason = fmt.Sprintf("It is in %s, from %s to %s.", text.Count(len(hit), "other run"), clock(hit[len(hit)-1]), clock(hit[0]))

@@ -6,25 +6,23 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/internal/text/scrub"
 	"github.com/hlx/hlx/providers"
 )
 
-const (
-	// maxRemembered is the most findings of one run that go into history.
-	maxRemembered = 500
-	// maxGapRunes has room for the command that collects what a snapshot lacks.
-	maxGapRunes = 700
-)
+// maxGapRunes has room for the command that collects what a snapshot lacks.
+const maxGapRunes = 700
 
 // Diagnosis is why a run failed. The same evidence always gives the same one.
 type Diagnosis struct {
 	Run      providers.Run
 	Findings []Finding
-	Gaps     providers.Gaps
+	// Discounted are the errors that Options.Green has too, and that are therefore no findings.
+	Discounted []extract.Signal
+	Gaps       providers.Gaps
 	// Jobs and Suites are all that the run has, whatever became of them.
 	Jobs   []providers.Job
 	Suites []providers.Suite
@@ -40,6 +38,8 @@ type Options struct {
 	Progress func(done, total int64)
 	// OnlyJobs, if set, leaves unread the failures of jobs with other names.
 	OnlyJobs map[string]bool
+	// Green may be nil.
+	Green *Green
 }
 
 // Diagnose reads a run's evidence.
@@ -70,7 +70,9 @@ func Diagnose(ctx context.Context, key providers.Key, options Options) (Diagnosi
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d.Findings = findingsOf(withoutUnproven(all, d.Run))
+	all = withoutUnproven(all, d.Run)
+	d.Findings = findingsOf(all)
+	d.Discounted = discountedIn(all, d.Findings)
 	d.Gaps.LeadWith(watch.Found())
 	for i := range d.Gaps {
 		d.Gaps[i].Message = Shorten(d.Gaps[i].Message, maxGapRunes)
@@ -125,27 +127,4 @@ func allotLogs(units []*examined, gaps *providers.Gaps) {
 	if len(wanting) > providers.MaxLogs {
 		gaps.Addf(providers.GapLimit, "only %d of %d logs were read; extract_failure_signal reads any other", providers.MaxLogs, len(wanting))
 	}
-}
-
-// Recorder is a history.
-type Recorder interface {
-	Record(ctx context.Context, run history.Run, failures []history.Failure) error
-}
-
-// Remember records the run in a history. A failure that nothing explains is left out, since it can match no other.
-func (d Diagnosis) Remember(ctx context.Context, in Recorder) error {
-	var failures []history.Failure
-	for _, f := range d.Findings[:min(len(d.Findings), maxRemembered)] {
-		if !f.Unexplained() {
-			failures = append(failures, history.Failure{
-				Signature: f.Signature, Category: f.Category, Test: f.Test(), Message: f.Message,
-				Generic: f.Generic, PassedOnRetry: f.PassedOnRetry() == len(f.Places),
-			})
-		}
-	}
-	// A run that may have failures that were not seen must not pass for a clean one.
-	if len(failures) == 0 && d.Run.Outcome != providers.Passed {
-		return nil
-	}
-	return in.Record(ctx, history.RunOf(d.Run), failures)
 }

@@ -49,10 +49,11 @@ type examined struct {
 	// known are the matches in the unit's log and other text, as against those in a clue's own.
 	known []knownissues.Match
 	// ending is the last that the log says, where nothing in it looks like a failure.
-	ending  *extract.Signal
-	proof   extract.Proof
-	omitted int
-	gaps    providers.Gaps
+	ending     *extract.Signal
+	discounted []extract.Signal
+	proof      extract.Proof
+	omitted    int
+	gaps       providers.Gaps
 	// mayReadLog is false past the limit on logs.
 	mayReadLog bool
 }
@@ -116,7 +117,7 @@ func (e *examined) addMessages(messages []string, source Source, more *providers
 	for i := 0; i < len(messages); i++ {
 		message := messages[i]
 		s, ok := extract.FromMessage(message)
-		if !ok || e.saysNothing(message) {
+		if !ok || e.saysNothing(message) || e.discounts(s, false) {
 			continue
 		}
 		// A package manager may say in its next message why the package could not be had.
@@ -174,11 +175,11 @@ func (e *examined) readLogs(ctx context.Context, needsCause bool) (err error) {
 	}
 	// If a step's own lines show nothing the whole log is read, since the step may only be checking on another.
 	if part := during(e.Log.From.Time, e.Log.To.Time); needsCause && part != nil {
-		err = e.withLog(ctx, func(log io.Reader) error { return e.readLog(ctx, part(log)) })
+		err = e.withLog(ctx, func(log io.Reader) error { return e.readLog(ctx, part(log), false) })
 		needsCause = err == nil && len(e.clues) == 0
 	}
 	if needsCause && !e.OnlyPart {
-		err = e.withLog(ctx, func(log io.Reader) error { return e.readLog(ctx, log) })
+		err = e.withLog(ctx, func(log io.Reader) error { return e.readLog(ctx, log, true) })
 	}
 	if err == nil && !e.Rules.Empty() {
 		err = e.withLog(ctx, func(log io.Reader) error {
@@ -243,13 +244,14 @@ func (e *examined) readReport(ctx context.Context, name string, file io.Reader, 
 	return err
 }
 
-func (e *examined) readLog(ctx context.Context, log io.Reader) error {
+func (e *examined) readLog(ctx context.Context, log io.Reader, isWhole bool) error {
 	result, err := e.extract(ctx, "the log of "+e.Name, log)
 	e.proof = result.Proof
 	// The last line of a log that was cut short is not the last that its step said.
 	if at := slices.IndexFunc(result.Signals, isLastLine); at >= 0 && e.ending == nil && e.Log.Shortfall == nil {
 		e.ending = endingOf(result.Signals[at], result.Context)
 	}
+	result.Signals = slices.DeleteFunc(result.Signals, func(s extract.Signal) bool { return e.discounts(s, isWhole) })
 	signals := e.telling(abridgeChains(result.Signals))
 	if len(signals) == 0 {
 		return err

@@ -17,7 +17,7 @@ const (
 	IDAnnotation = "hlx.snapshot.id"
 )
 
-// maxArtifactBytes bounds the OCI manifest, which is about 1 KiB.
+// maxArtifactBytes bounds the OCI manifest, which is a few KiB.
 const maxArtifactBytes = 1 << 20
 
 // part is one file of a snapshot, and one layer.
@@ -32,6 +32,9 @@ var parts = []part{
 	{snapshot.PackName, "application/vnd.hlx.snapshot.pack.v1", snapshot.MaxBundleBytes},
 }
 
+// derivedType is that of each derived file's layer. They follow the parts, and are found by their digests.
+const derivedType = "application/vnd.hlx.snapshot.derived.v1"
+
 // Transfer describes a snapshot that was pushed or pulled.
 type Transfer struct {
 	// Reference is the repository with the tag or digest that was asked for, and Pinned the same with Digest.
@@ -40,7 +43,7 @@ type Transfer struct {
 	Digest    string `json:"digest"`
 	ID        string `json:"id"`
 	Path      string `json:"path"`
-	// Bytes is the size of the three files.
+	// Bytes is the size of its files.
 	Bytes int64 `json:"bytes"`
 }
 
@@ -57,7 +60,7 @@ func sizeOf(layers []ocispec.Descriptor) (bytes int64) {
 	return bytes
 }
 
-// layersOf returns the layer of each part. It goes by media type, so no name from a registry becomes a path.
+// layersOf returns the layer of each part, and then those of derived files. It goes by media type, so no name from a registry becomes a path.
 func layersOf(artifact ocispec.Manifest) ([]ocispec.Descriptor, error) {
 	var layers []ocispec.Descriptor
 	for _, part := range parts {
@@ -73,6 +76,11 @@ func layersOf(artifact ocispec.Manifest) ([]ocispec.Descriptor, error) {
 			return nil, fmt.Errorf("the digest of its %s: %w", part.name, err)
 		}
 		layers = append(layers, ocispec.Descriptor{MediaType: layer.MediaType, Digest: layer.Digest, Size: layer.Size})
+	}
+	for _, layer := range artifact.Layers {
+		if layer.MediaType == derivedType && layer.Size > 0 && layer.Size <= snapshot.MaxBundleBytes {
+			layers = append(layers, ocispec.Descriptor{MediaType: layer.MediaType, Digest: layer.Digest, Size: layer.Size})
+		}
 	}
 	return layers, nil
 }

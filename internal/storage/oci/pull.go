@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -32,7 +33,7 @@ func Pull(ctx context.Context, reference, destination string, demands Demands, o
 	}
 	defer r.close()
 	var offered offer
-	report, err := snapshot.Receive(ctx, destination, func(dir string) (err error) {
+	report, err := snapshot.Receive(ctx, destination, options.Snapshot, func(dir string) (err error) {
 		if offered, err = r.fetchOffer(ctx); err == nil {
 			err = offered.meets(demands)
 		}
@@ -94,40 +95,55 @@ func (o offer) meets(demands Demands) error {
 // download holds the offer to the snapshot's own manifest before it fetches the large files. Validation then holds
 // that manifest, and so the offer's id, to the evidence.
 func (r *repository) download(ctx context.Context, offered offer, dir string) error {
-	for i, part := range parts {
-		path := filepath.Join(dir, filepath.FromSlash(part.name))
-		if err := r.fetchFile(ctx, offered.layers[i], path); err != nil {
-			return fmt.Errorf("%s: %w", part.name, err)
-		}
-		if part.name != snapshot.ManifestName {
+	if err := r.fetchFile(ctx, offered.layers[0], dir, snapshot.ManifestName); err != nil {
+		return fmt.Errorf("%s: %w", snapshot.ManifestName, err)
+	}
+	contents, err := offered.agreesWith(filepath.Join(dir, filepath.FromSlash(snapshot.ManifestName)))
+	if err != nil {
+		return err
+	}
+	derived := snapshot.DerivedFiles(contents)
+	for i, layer := range offered.layers {
+		at := slices.IndexFunc(derived, func(file manifest.File) bool { return layer.Digest.String() == "sha256:"+file.SHA256 })
+		var name string
+		switch {
+		case i > 0 && i < len(parts):
+			name = parts[i].name
+		case i > 0 && at >= 0:
+			name = derived[at].Name
+		default:
 			continue
 		}
-		if err := offered.agreesWith(path); err != nil {
-			return err
+		if err := r.fetchFile(ctx, layer, dir, name); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (o offer) agreesWith(manifestPath string) error {
+func (o offer) agreesWith(manifestPath string) (manifest.Contents, error) {
 	file, err := os.Open(manifestPath)
 	if err != nil {
-		return err
+		return manifest.Contents{}, err
 	}
 	defer file.Close()
 	header, err := manifest.ReadHeader(file)
 	switch said := header.Snapshot; {
 	case said.FormatVersion > snapshot.FormatVersion:
-		return fmt.Errorf("it has format version %d, and this hlx reads up to version %d; upgrade hlx", said.FormatVersion, snapshot.FormatVersion)
+		err = fmt.Errorf("it has format version %d, and this hlx reads up to version %d; upgrade hlx", said.FormatVersion, snapshot.FormatVersion)
 	case err != nil:
-		return fmt.Errorf("%s: %w; push it again", snapshot.ManifestName, err)
+		err = fmt.Errorf("%s: %w; push it again", snapshot.ManifestName, err)
 	case said.ID != o.id || said.Index.Bytes != o.layers[1].Size || said.Pack.Bytes != o.layers[2].Size:
-		return errors.New("the artifact's id or sizes are not those in the snapshot's manifest; push it again")
+		err = errors.New("the artifact's id or sizes are not those in the snapshot's manifest; push it again")
 	}
-	return nil
+	return header.Snapshot.Contents, err
 }
 
-func (r *repository) fetchFile(ctx context.Context, layer ocispec.Descriptor, path string) error {
+func (r *repository) fetchFile(ctx context.Context, layer ocispec.Descriptor, dir, name string) error {
+	path := filepath.Join(dir, filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
 	body, err := r.Blobs().Fetch(ctx, layer)
 	if err != nil {
 		return err

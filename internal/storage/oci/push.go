@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -15,6 +16,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -29,19 +31,19 @@ func Push(ctx context.Context, path, reference string, options Options, moreTags
 	if strings.Contains(r.Reference.Reference, ":") {
 		return nil, fmt.Errorf("%s names a digest, which is the result of a push; give a tag", r.Reference)
 	}
-	dir, id, err := validFolder(ctx, path, options.Snapshot)
+	dir, contents, err := validFolder(ctx, path, options.Snapshot)
 	if err != nil {
 		return nil, err
 	}
 	// The artifact has no time of its own, so the same files always give the same digest.
 	artifact := ocispec.Manifest{
 		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest, ArtifactType: ArtifactType,
-		Config: ocispec.DescriptorEmptyJSON, Annotations: map[string]string{IDAnnotation: id},
+		Config: ocispec.DescriptorEmptyJSON, Annotations: map[string]string{IDAnnotation: contents.ID},
 	}
 	if err := r.pushBlob(ctx, artifact.Config, bytes.NewReader(artifact.Config.Data)); err != nil {
 		return nil, r.explain("push", err)
 	}
-	for _, part := range parts {
+	for _, part := range partsIn(dir, contents) {
 		layer, err := r.pushPart(ctx, dir, part)
 		if err != nil {
 			return nil, r.explain("push", err)
@@ -58,21 +60,32 @@ func Push(ctx context.Context, path, reference string, options Options, moreTags
 			return nil, r.explain("push", err)
 		}
 	}
-	return r.transfer(described.Digest, id, path, artifact.Layers), nil
+	return r.transfer(described.Digest, contents.ID, path, artifact.Layers), nil
 }
 
 // validFolder resolves a bundle or a latest file first, so that what is validated is what is sent.
-func validFolder(ctx context.Context, path string, options snapshot.Options) (dir, id string, err error) {
+func validFolder(ctx context.Context, path string, options snapshot.Options) (string, manifest.Contents, error) {
 	opened, err := snapshot.Open(path, options)
 	if err != nil {
-		return "", "", err
+		return "", manifest.Contents{}, err
 	}
 	defer opened.Close()
 	report, err := snapshot.Validate(ctx, opened.Dir(), options)
 	if err == nil && !report.Valid {
 		err = fmt.Errorf("%s is not valid, so nothing was pushed: %w", path, report.Errors[0])
 	}
-	return opened.Dir(), report.ID, err
+	return opened.Dir(), opened.Header().Snapshot.Contents, err
+}
+
+// partsIn adds the derived files that are there.
+func partsIn(dir string, contents manifest.Contents) []part {
+	all := slices.Clone(parts)
+	for _, file := range snapshot.DerivedFiles(contents) {
+		if _, absent := os.Stat(filepath.Join(dir, filepath.FromSlash(file.Name))); absent == nil {
+			all = append(all, part{name: file.Name, mediaType: derivedType})
+		}
+	}
+	return all
 }
 
 func (r *repository) pushPart(ctx context.Context, dir string, part part) (ocispec.Descriptor, error) {

@@ -107,3 +107,9 @@ func (r Result) JSON() Document {
 	r.t.Helper()
 	return Parse(r.t, r.Stdout)
 }
+
+// On returns the document for the checks of a subtest.
+func (d Document) On(t testing.TB) Document {
+	d.t = t
+	return d
+}

@@ -161,7 +161,7 @@ func (p *pipelineRuns) checkWhole() {
 
 // summarise reads the runs, and declares those that say less than they might.
 func (p *pipelineRuns) summarise(ctx context.Context) ([]trend.Summary, error) {
-	summaries, err := trend.Summarise(ctx, p.runs, p.env.Triage(ctx))
+	summaries, err := p.env.Runs(ctx).Summarise(ctx, p.runs)
 	for _, s := range slices.Backward(summaries) {
 		switch run := p.ref(&s.Run).Run; {
 		case s.Unread != "":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/published"
+	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/internal/text/logtext"
@@ -110,7 +111,7 @@ func Examine(ctx context.Context, env *tools.Env, run providers.Located) (d tria
 	if run.Caveat != "" {
 		warnings = append(warnings, run.Caveat)
 	}
-	if err := d.Remember(ctx, env.History); err != nil {
+	if err := trend.SummaryOf(d).Remember(ctx, env.History); err != nil {
 		warnings = append(warnings, "This run was not recorded: "+err.Error())
 	}
 	for _, problem := range rules.Problems {

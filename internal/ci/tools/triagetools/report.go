@@ -23,10 +23,12 @@ type Report struct {
 	// Complete is false if evidence that could change the findings is missing.
 	Complete bool `json:"complete"`
 	// TotalFindings counts those of every page.
-	TotalFindings int            `json:"totalFindings"`
-	Findings      []FindingRow   `json:"findings"`
-	Gaps          providers.Gaps `json:"gaps"`
-	Warnings      []string       `json:"warnings,omitempty"`
+	TotalFindings int          `json:"totalFindings"`
+	Findings      []FindingRow `json:"findings"`
+	// Discounted has the first of the errors that are no findings, because the last green run logs them too.
+	Discounted []string       `json:"discounted,omitempty"`
+	Gaps       providers.Gaps `json:"gaps"`
+	Warnings   []string       `json:"warnings,omitempty"`
 	// Note says what was left out, or why there is nothing to show. Next continues the answer.
 	Note string        `json:"note,omitempty"`
 	Next *tools.Action `json:"next,omitempty"`
@@ -199,12 +201,16 @@ func evidenceOf(f triage.Finding) (lines []string) {
 	return lines
 }
 
-func (d detail) history(past history.Past, onTarget trend.Record) *HistoryRow {
+func (d detail) history(past history.Past, verdict trend.Verdict) *HistoryRow {
 	row := &HistoryRow{
 		OtherRuns: past.Runs, FirstSeen: past.FirstSeen, LastSeen: past.LastSeen, PassedOnRetry: past.RetriesPassed, NoteCount: past.NoteCount,
 	}
-	if onTarget.Of > 0 {
-		row.TargetBranch = new(BranchRow(onTarget))
+	// A baseline's runs are read only in part, so history does not take them.
+	if seen := verdict.Elsewhere; len(seen) > row.OtherRuns {
+		row.OtherRuns, row.FirstSeen, row.LastSeen = len(seen), seen[len(seen)-1].Run.Queued, seen[0].Run.Queued
+	}
+	if verdict.OnBase.Of > 0 {
+		row.TargetBranch = new(BranchRow(verdict.OnBase))
 	}
 	for _, note := range text.First(past.Notes, d.notes) {
 		row.Notes = append(row.Notes, d.short(note.Text))

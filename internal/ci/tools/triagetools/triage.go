@@ -42,17 +42,15 @@ func Triage(ctx context.Context, env *tools.Env, in TriageInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := env.Diagnose(ctx, run.Key, rules)
+	a := answer{in: in, caveat: run.Caveat, nameOf: func(run providers.Run) string { return env.RunName(run, "") }}
+	others, err := a.diagnose(ctx, env, run.Key, rules)
 	if err != nil {
 		return nil, err
 	}
-	keepToOffered(&d, env, in.Run)
-	a := answer{in: in, Diagnosis: d, name: env.RunName(d.Run, in.Run), caveat: run.Caveat}
-	a.nameOf = func(run providers.Run) string { return env.RunName(run, "") }
+	keepToOffered(&a.Diagnosis, env, in.Run)
+	a.name = env.RunName(a.Run, in.Run)
 	a.consult(ctx, env.History)
-	if err := a.judge(ctx, env); err != nil {
-		return nil, err
-	}
+	a.judge(others)
 	if a.page, err = pageOf(a.judged, in); err != nil {
 		return nil, err
 	}
@@ -83,8 +81,10 @@ type answer struct {
 	// name is what a further call takes for the run, and caveat says why it may not be the one that was meant.
 	name, caveat string
 	nameOf       func(providers.Run) string
-	past         history.Answer
-	ruling       trend.Ruling
+	// green is the run whose errors were discounted, if any were.
+	green  providers.Run
+	past   history.Answer
+	ruling trend.Ruling
 	// judged holds the findings in the order in which they are shown, and page those that may be.
 	judged, page []judged
 	warnings     []string
@@ -92,7 +92,7 @@ type answer struct {
 
 // consult records the run and looks up the others. Findings are worth having even if neither works.
 func (a *answer) consult(ctx context.Context, store tools.History) {
-	if err := a.Remember(ctx, store); err != nil {
+	if err := trend.SummaryOf(a.Diagnosis).Remember(ctx, store); err != nil {
 		a.warnings = append(a.warnings, "This run was not recorded: "+err.Error())
 	}
 	query := history.Besides(a.Run)
@@ -155,8 +155,11 @@ func (a *answer) report(d detail, n int) Report {
 		r.Findings[i].Verdict = a.verdictRow(d, f.verdict)
 		// History does not record what is unexplained, and must not seem to say that it is new.
 		if f.past != nil && (!f.Unexplained() || f.past.NoteCount > 0) {
-			r.Findings[i].History = d.history(*f.past, f.verdict.OnBase)
+			r.Findings[i].History = d.history(*f.past, f.verdict)
 		}
+	}
+	for _, s := range text.First(a.Discounted, d.places) {
+		r.Discounted = append(r.Discounted, triage.Shorten(text.Join(": ", s.Test(), s.Message), d.runes/2))
 	}
 	for _, warning := range text.First(a.warnings, d.remarks) {
 		r.Warnings = append(r.Warnings, triage.Shorten(warning, 2*d.runes))
@@ -189,6 +192,10 @@ func (a *answer) ending(d detail, r Report) (note string, next *tools.Action) {
 		return len(f.Places) > d.places || len(evidenceOf(f.Finding)) > d.evidence || len(f.Known) > d.remarks
 	}) {
 		notes = append(notes, "Places or evidence are shortened; ask with a finding's signature, and a larger maxBytes, for all of it.")
+	}
+	if len(a.Discounted) > 0 {
+		notes = append(notes, fmt.Sprintf("Left out: %s that the green run %s logs too; baseline 0 keeps such errors.",
+			text.Count(len(a.Discounted), "error"), d.short(trend.Label(a.green))))
 	}
 	if a.Run.Outcome == providers.Passed && slices.ContainsFunc(a.Findings, triage.Finding.Current) {
 		notes = append(notes, "The run passed, so what is shown was retried or allowed to fail.")

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hlx/hlx/internal/ci/history"
+	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
@@ -35,13 +36,30 @@ type judged struct {
 	past    *history.Past
 }
 
-// judge gives each finding its verdict, and puts first those that most need the reader.
-func (a *answer) judge(ctx context.Context, env *tools.Env) error {
-	c := trend.Case{Own: trend.SummaryOf(a.Diagnosis), PassedOnRetry: map[string]int{}}
-	var err error
-	if c.Others, err = env.Baseline(ctx, a.in.Baseline).Read(ctx, c.Own); err != nil {
-		return err
+// diagnose reads the run and those around it. If the last green run logs some of its errors too, it reads both again
+// without those.
+func (a *answer) diagnose(ctx context.Context, env *tools.Env, run providers.Key, rules *knownissues.Set) (others trend.Others, err error) {
+	options, baseline := env.Triage(ctx), env.Baseline(ctx, a.in.Baseline)
+	options.Rules = rules
+	if a.Diagnosis, err = triage.Diagnose(ctx, run, options); err != nil {
+		return others, err
 	}
+	if others, err = baseline.Read(ctx, trend.SummaryOf(a.Diagnosis)); err != nil {
+		return others, err
+	}
+	if options.Green, err = baseline.Green(ctx, a.Diagnosis, others); options.Green == nil {
+		return others, err
+	}
+	a.green, options.Progress = options.Green.Run, func(int64, int64) {}
+	if a.Diagnosis, err = triage.Diagnose(ctx, run, options); err != nil {
+		return others, err
+	}
+	return others, baseline.Discount(ctx, trend.SummaryOf(a.Diagnosis), others, options.Green)
+}
+
+// judge gives each finding its verdict, and puts first those that most need the reader.
+func (a *answer) judge(others trend.Others) {
+	c := trend.Case{Own: trend.SummaryOf(a.Diagnosis), Others: others, PassedOnRetry: map[string]int{}}
 	if c.Lack == trend.LackUnreadable {
 		a.warnings = append(a.warnings, fmt.Sprintf("The runs of %s could not be listed: %s", c.Branch, c.Failure))
 	}
@@ -63,7 +81,6 @@ func (a *answer) judge(ctx context.Context, env *tools.Env) error {
 	slices.SortStableFunc(a.judged, func(a, b judged) int {
 		return cmp.Or(providers.TrueFirst(a.Current(), b.Current()), a.verdict.Kind.Rank()-b.verdict.Kind.Rank())
 	})
-	return nil
 }
 
 var outcomeWords = map[trend.Showing]string{

@@ -84,6 +84,12 @@ func (r Report) write(s style, offset int) tools.Text {
 	for i, f := range r.Findings {
 		w.finding(offset+i+1, f)
 	}
+	if len(r.Discounted) > 0 {
+		fmt.Fprintf(w, w.heading, "In the last green run too")
+	}
+	for _, message := range r.Discounted {
+		w.itemf("%s", w.quote(message))
+	}
 	if len(r.Gaps)+len(r.Warnings) > 0 {
 		fmt.Fprintf(w, w.heading, "Gaps and warnings")
 	}

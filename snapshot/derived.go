@@ -1,0 +1,188 @@
+package snapshot
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hlx/hlx/internal/storage/fileio"
+	"github.com/hlx/hlx/internal/text"
+	"github.com/hlx/hlx/manifest"
+)
+
+// derivedFolder holds the files that are computed from the evidence. They save time, and no answer depends on them.
+const derivedFolder = "derived"
+
+var derivedName = text.LazyRegexp(`^` + derivedFolder + `/[a-z]{1,32}-[0-9a-z]{1,32}/[0-9a-f]{64}$`)
+
+// Deriver makes the derived files of one kind.
+type Deriver interface {
+	Derive(ctx context.Context, into *Derivation) error
+	// Check computes again what a snapshot's files of this kind say. It returns nil if it can use none of them.
+	Check(ctx context.Context, s *Snapshot) error
+}
+
+// Derivation adds derived files to a snapshot that is being written.
+type Derivation struct {
+	// Snapshot has all its evidence. Previous is the version before it, or nil.
+	Snapshot, Previous *Snapshot
+	files              []manifest.Derived
+}
+
+// Add writes a file of the kind, version and input that label gives.
+func (d *Derivation) Add(label manifest.Derived, write func(io.Writer) error) error {
+	draft, err := os.Create(filepath.Join(d.Snapshot.dir, "derived.tmp"))
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	out := bufio.NewWriter(io.MultiWriter(draft, hash))
+	if err = write(out); err == nil {
+		err = errors.Join(out.Flush(), draft.Sync())
+	}
+	label.Bytes, _ = draft.Seek(0, io.SeekCurrent)
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	label.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	return d.place(label, func(path string) error { return os.Rename(draft.Name(), path) })
+}
+
+// Keep takes over a file of the previous version.
+func (d *Derivation) Keep(file DerivedFile) error {
+	return d.place(file.Derived, func(path string) error { return linkOrCopy(pathIn(d.Previous.dir, nameOfDerived(file.Derived)), path) })
+}
+
+func (d *Derivation) place(file manifest.Derived, create func(path string) error) error {
+	path := pathIn(d.Snapshot.dir, nameOfDerived(file))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if _, absent := os.Lstat(path); absent != nil {
+		if err := create(path); err != nil {
+			return err
+		}
+	}
+	d.files = append(d.files, file)
+	return errors.Join(os.RemoveAll(pathIn(d.Snapshot.dir, "derived.tmp")), fileio.SyncDir(filepath.Dir(path)))
+}
+
+// linkOrCopy copies on a file system that has no hard links.
+func linkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Sync(), target.Close())
+}
+
+func nameOfDerived(file manifest.Derived) string {
+	return derivedFolder + "/" + file.Kind + "-" + file.Version + "/" + file.SHA256
+}
+
+// DerivedFiles names the derived files that a manifest lists. It leaves out any whose name hlx would not have made, so
+// that each can be used as a path.
+func DerivedFiles(contents manifest.Contents) (files []manifest.File) {
+	for _, derived := range contents.Derived {
+		file := manifest.File{Name: nameOfDerived(derived), Bytes: derived.Bytes, SHA256: derived.SHA256}
+		if derivedName().MatchString(file.Name) && !slices.Contains(files, file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// DerivedFile is a derived file that matches its checksum. It can be read until its snapshot is closed.
+type DerivedFile struct {
+	manifest.Derived
+	io.ReaderAt
+}
+
+// derivedFiles are opened when they are first wanted.
+type derivedFiles struct {
+	mu   sync.Mutex
+	open map[string]*os.File
+}
+
+// Derived returns, in the manifest's order, the sound files of a kind and version, and whether those are all that it lists.
+func (s *Snapshot) Derived(kind, version string) (files []DerivedFile, isWhole bool) {
+	isWhole = true
+	for _, derived := range s.header.Snapshot.Derived {
+		if derived.Kind != kind || derived.Version != version {
+			continue
+		}
+		if file := s.derived.get(s.dir, derived); file != nil {
+			files = append(files, DerivedFile{derived, file})
+		} else {
+			isWhole = false
+		}
+	}
+	return files, isWhole
+}
+
+// get returns nil for a file that is missing or damaged.
+func (f *derivedFiles) get(dir string, derived manifest.Derived) *os.File {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	want := manifest.File{Name: nameOfDerived(derived), Bytes: derived.Bytes, SHA256: derived.SHA256}
+	if file, isKnown := f.open[want.Name]; isKnown || !derivedName().MatchString(want.Name) {
+		return file
+	}
+	file, err := openSized(dir, want.Name, want)
+	if err == nil && compareDigest(want.Name, file, want) != nil {
+		file.Close()
+		file = nil
+	}
+	if f.open == nil {
+		f.open = map[string]*os.File{}
+	}
+	f.open[want.Name] = file
+	return file
+}
+
+func (f *derivedFiles) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, file := range f.open {
+		_ = file.Close() // They were only read, and a nil one is harmless.
+	}
+}
+
+// derive runs the derivers on a snapshot that still lacks its manifest.
+func (w Writer) derive(ctx context.Context, dir string, header manifest.Header) ([]manifest.Derived, error) {
+	if len(w.Derivers) == 0 {
+		return nil, nil
+	}
+	d := &Derivation{Snapshot: &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, Previous: w.Previous}
+	defer d.Snapshot.Close()
+	if err := d.Snapshot.openFiles(); err != nil {
+		return nil, err
+	}
+	for _, deriver := range w.Derivers {
+		if err := deriver.Derive(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	if len(d.files) == 0 {
+		return nil, nil
+	}
+	return d.files, fileio.SyncDir(pathIn(dir, derivedFolder))
+}
+
+func pathIn(dir, name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
