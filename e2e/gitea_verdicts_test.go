@@ -45,7 +45,7 @@ func TestRealGiteaAcrossRuns(t *testing.T) {
 	}
 	for _, m := range []hlxtest.Machine{live, baseline} {
 		m.Run("compare", w.page(3), "--json").Exits(0).JSON().Has(hlxtest.Want{
-			"other.run": w.page(1), "commits.count": 3, "files.count": 3, "broke.count": 1, "complete": true,
+			"other.run": w.page(1), "commits.count": 3, "files.count": 3, "brokeOrNew.count": 1, "complete": true,
 			"commits.first.0.suspect": "src/cart/total.ts", "commits.first.1.suspect": "price/round.go", "commits.first.2.suspect": nil,
 		})
 	}

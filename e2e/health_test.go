@@ -362,3 +362,24 @@ func TestHealthAndFlakyOfARealHistory(t *testing.T) {
 		t.Errorf("streaks begin at\n%v\nand not at\n%v", got, want)
 	}
 }
+
+func TestFlakyHasOneRowForALogsTestAndAReports(t *testing.T) {
+	t.Parallel()
+	sim, live := hlxtest.Simulate(t, simci.Options{GitHubToken: collectToken})
+	for i, passed := range []bool{false, true, false, true} {
+		run := simci.GenerateRun(simci.RunSpec{
+			ID: int64(i + 1), Branch: "main", SHA: strings.Repeat(fmt.Sprint(i/2+1), 40), Succeeded: passed, LogLines: 5,
+			CreatedAt: time.Now().Add(time.Duration(i-10) * time.Hour),
+		})
+		if i == 2 {
+			run.Artifacts = nil
+		}
+		sim.AddRun(run)
+	}
+	live.Run("flaky", "acme/web").Exits(0).Says(simci.RunFailedSuite + " › " + simci.RunFailedTest)
+	rows := live.Run("flaky", "acme/web", "--json").JSON().Each("flaky")
+	if rows = slices.DeleteFunc(rows, func(row hlxtest.Document) bool { return row.Get("test") == nil }); len(rows) != 1 {
+		t.Fatalf("the test has %d rows", len(rows))
+	}
+	rows[0].Has(hlxtest.Want{"failures": 2, "runs": 4})
+}
