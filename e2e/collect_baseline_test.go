@@ -192,13 +192,14 @@ func TestBaselineIsShownAsHeldInPart(t *testing.T) {
 		replaying.Run("search", "--branch", "main", "in no log at all").Exits(0).Says("held only in part")
 
 		site := dashboardServe(replaying)
-		for path, want := range map[string]string{
-			"/":                   "<dt>Builds</dt><dd>1</dd>",
-			"/search?regex=1&q=.": "baseline, held in part",
-			dashboardBuildPath(strings.Replace(w.url, "99", "3", 1)): "This build is of the baseline",
+		// The overview comes last, since opening a build records it in history.
+		for _, c := range []struct{ path, want string }{
+			{dashboardBuildPath(strings.Replace(w.url, "99", "3", 1)), "This build is of the baseline"},
+			{"/search?regex=1&q=.", "baseline, held in part"},
+			{"/", "<dt>Builds</dt><dd>1</dd>"},
 		} {
-			if page := site.get(path).Text; !strings.Contains(page, want) {
-				t.Errorf("%s lacks %q:\n%s", path, want, page)
+			if !strings.Contains(site.get(c.path).Text, c.want) {
+				t.Errorf("%s lacks %q", c.path, c.want)
 			}
 		}
 		if page := site.get(dashboardBuildPath(w.url)).Text; strings.Contains(page, "of the baseline") {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/history"
@@ -59,9 +61,6 @@ func takeInventory(ctx context.Context, env *tools.Env) (inv inventory, err erro
 		known.URL = rememberedPage(ctx, env, known.Run)
 		byURL[strings.ToLower(known.URL)] = &run{Run: known.Run, Examined: true, Failures: known.Failures}
 	}
-	if env.Snapshot != nil && env.Snapshot.Baseline > 0 {
-		inv.Warnings = append(inv.Warnings, "The builds of the baseline are held only in part, and are neither listed nor counted.")
-	}
 	held, err := heldRuns(ctx, env)
 	if err != nil {
 		return inv, err
@@ -74,6 +73,13 @@ func takeInventory(ctx context.Context, env *tools.Env) (inv inventory, err erro
 			r.Examined, r.Failures = known.Examined, known.Failures
 		}
 		byURL[strings.ToLower(r.URL)] = &r
+	}
+	if env.Snapshot != nil && env.Snapshot.Baseline > 0 {
+		inv.Warnings = append(inv.Warnings, "The builds of the baseline are held only in part, and are neither listed nor counted.")
+		// History has those that someone has opened since.
+		maps.DeleteFunc(byURL, func(address string, _ *run) bool {
+			return !slices.ContainsFunc(held, func(r run) bool { return strings.EqualFold(r.URL, address) })
+		})
 	}
 	explained := map[string]bool{}
 	ids, err := env.Publications().List(ctx)
