@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/testgitea"
@@ -49,4 +50,16 @@ func TestRealGiteaAcrossRuns(t *testing.T) {
 			"commits.first.0.suspect": "src/cart/total.ts", "commits.first.1.suspect": "price/round.go", "commits.first.2.suspect": nil,
 		})
 	}
+}
+
+// Gitea gives a run no time of creation, only that of its last start.
+func TestRerunOfAnOldGiteaRunKeepsItsPlace(t *testing.T) {
+	t.Parallel()
+	w := giteaRedMain(t)
+	m := w.machine(t)
+	want := m.Run("triage", w.page(3), "--json").Exits(0).JSON().Text("findings.*.verdict.kind")
+	time.Sleep(time.Second) // Its times are whole seconds.
+	w.Rerun(w.page(2) + "/jobs/1")
+	w.RunJobs(1, map[string]testgitea.Outcome{"build": {Failed: true, Log: []string{giteaCause}}})
+	w.machine(t).Run("triage", w.page(3), "--json").Exits(0).JSON().Has(hlxtest.Want{"findings.*.verdict.kind": want})
 }

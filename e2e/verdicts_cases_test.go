@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
@@ -63,5 +65,86 @@ func hardCases() map[string]hardCase {
 			},
 			want: hlxtest.Want{"findings.*.verdict.kind": []string{"inherited"}, "findings.0.message": hlxtest.Containing("missing script")},
 		},
+		"a known flake is retried": {
+			runs: []toldRun{flakyMain(), onMain(oneJob("")), inPull(oneJob(addsFails + exitOne))},
+			want: kinds("retry", "flaky"),
+		},
+		"a flaky test that fails at every push is broken": {
+			runs: append([]toldRun{flakyMain(), onMain(oneJob(""))}, slices.Repeat([]toldRun{inPull(oneJob(addsFails + exitOne))}, 3)...),
+			want: kinds("fix", "new"),
+		},
+		"a flaky test that fails in every job at once is broken": {
+			runs: []toldRun{flakyMain(), onMain(threeJobs("", "")), inPull(threeJobs(addsFails+exitOne, addsFails+exitOne))},
+			want: kinds("fix", "new"),
+		},
+		"a failure of one job on main is new in the others": {
+			runs: []toldRun{onMain(threeJobs("", "")), onMain(threeJobs(addsFails+exitOne, "")), inPull(threeJobs(addsFails+exitOne, addsFails+exitOne))},
+			want: kinds("fix", "new"),
+		},
+		"main's error is new in another file": {
+			runs: []toldRun{
+				onMain(oneJob("")), onMain(oneJob("api/main.go:7:2: undefined: err\n" + exitOne)),
+				inPull(oneJob("api/main.go:9:2: undefined: err\nweb/main.go:7:2: undefined: err\n" + exitOne)),
+			},
+			want: kinds("fix", "new"),
+		},
+		"a run that stopped at another test is no fix": {
+			runs:  []toldRun{onMain(oneJob("")), onMain(oneJob(paysFails + exitOne)), onMain(oneJob(addsFails + exitOne))},
+			later: 1,
+			want:  kinds("fix", "new"),
+		},
+		"a run whose log is gone may have been the fix": {
+			runs: []toldRun{onMain(oneJob("")), onMain(oneJob(addsFails + exitOne)), onMain(oneJob(expiredLog)), inPull(oneJob(addsFails + exitOne))},
+			want: kinds("investigate", "unknown"),
+		},
+		"a host that only this branch cannot find is no outage": {
+			runs: []toldRun{inPull(oneJob(noSuchHost)), inPull(oneJob(noSuchHost)), onMain(oneJob("")), inPull(oneJob(noSuchHost))},
+			want: kinds("fix", "new"),
+		},
+		"a host that main cannot find either is an outage": {
+			runs: []toldRun{inPull(oneJob(noSuchHost)), inPull(oneJob(noSuchHost)), onMain(oneJob(noSuchHost)), inPull(oneJob(noSuchHost))},
+			want: kinds("retry", "infrastructure"),
+		},
 	}
+}
+
+const noSuchHost = "curl: (6) Could not resolve host: registry.exmaple.test\n" + exitOne
+
+func flakyMain() toldRun { return onMain(oneJob(addsFails+exitOne), oneJob("")) }
+
+func threeJobs(windows, others string) logsByJob {
+	return logsByJob{"windows": windows, "linux": others, "mac": others}
+}
+
+func TestHistoryProvesAFlakeOnlyInItsOwnPipeline(t *testing.T) {
+	t.Parallel()
+	for workflow, want := range map[string]hlxtest.Want{
+		"":        {"findings.0.verdict.kind": "flaky", "findings.0.verdict.runs.*.outcome": []string{"passed on retry"}},
+		"-weekly": {"findings.0.verdict.kind": "new"},
+	} {
+		earlier := flakyMain()
+		earlier.branch, earlier.workflow = "other", workflow
+		runs, _, live := tellRuns(t, earlier, onMain(oneJob("")), inPull(oneJob(addsFails+exitOne)))
+		live.Run("triage", runs[0].URL()).Exits(0)
+		live.Run("triage", runs[2].URL(), "--json").Exits(0).JSON().Has(want)
+	}
+}
+
+func TestARunOlderThanAPageOfTheListHasABase(t *testing.T) {
+	t.Parallel()
+	told := append([]toldRun{onMain(oneJob("")), inPull(oneJob(addsFails + exitOne))}, slices.Repeat([]toldRun{onMain(oneJob(""))}, 110)...)
+	runs, _, live := tellRuns(t, told...)
+	live.Run("triage", runs[1].URL(), "--json").Exits(0).JSON().Has(kinds("fix", "new"))
+}
+
+func TestFoldersOfFailuresOnlyGiveNoVerdict(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	for day := range 2 {
+		name := fmt.Sprint("run", day)
+		triageWrite(t, m.Path("runs", name, "test.log"), addsFails+exitOne)
+		triageWrite(t, m.Path("runs", name, "run.json"), fmt.Sprintf(`{"pipeline":"ci","branch":"main","result":"failed","time":"2026-03-0%dT09:00:00Z"}`, day+1))
+	}
+	m.Run("collect", "folders", "runs", "--export", "week").Exits(0)
+	hlxtest.Replaying(t, m.Path("week")).Run("triage", "run1").Exits(0).Says("Investigate:", "as when only failures are collected")
 }

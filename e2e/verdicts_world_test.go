@@ -57,6 +57,7 @@ func (r toldRun) run(number int64, at time.Time) *simci.Run {
 			if strings.HasSuffix(logs[name], exitOne) {
 				job.Conclusion, attempt.Conclusion = simci.Failure, simci.Failure
 			}
+			job.Steps = []simci.Step{{Name: "Test", Conclusion: job.Conclusion}}
 			attempt.Jobs = append(attempt.Jobs, job)
 		}
 		run.Attempts = append(run.Attempts, attempt)

@@ -204,7 +204,7 @@ type Baseline struct {
 	// Limit is the most runs that were asked for.
 	Limit  int    `json:"limit"`
 	Branch string `json:"branch,omitempty"`
-	// Runs are the keys of their records, newest first.
+	// Runs are the keys of their records: any of the run's own branch, and then the base's, newest first.
 	Runs []providers.Key `json:"runs,omitempty"`
 	// LastGreen is the run whose logs of the failed jobs were taken too.
 	LastGreen providers.Key `json:"lastGreen,omitempty"`

@@ -64,6 +64,9 @@ func OnlyProject(provider string, runs []Key) (project Key, ok bool) {
 
 // NewestFirst orders runs by when they were queued.
 func NewestFirst(a, b Run) int {
+	if a.Sequence != 0 && b.Sequence != 0 {
+		return cmp.Compare(b.Sequence, a.Sequence)
+	}
 	return cmp.Or(cmp.Or(b.Queued, b.Started).Compare(cmp.Or(a.Queued, a.Started).Time), cmp.Compare(b.Key, a.Key))
 }
 

@@ -49,6 +49,8 @@ type Run struct {
 	// ForPullRequest says that a pull request started it, where nothing else may show that. Read it by IsPullRequest.
 	ForPullRequest bool
 	Queued         Time
+	// Sequence orders the runs of a server whose Queued moves when a run is started again. Elsewhere it is 0.
+	Sequence int64
 	// Epoch is empty while the run goes on, and new after a retry.
 	Epoch string
 	State

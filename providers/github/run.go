@@ -52,6 +52,9 @@ func (s Site) describe(ref RunRef, record Run, workflows Workflows) providers.Ru
 		Queued: record.CreatedAt, Epoch: record.Epoch(), State: record.neutral(record.RunStartedAt, record.UpdatedAt),
 		ForPullRequest: strings.HasPrefix(record.Event, "pull_request"), More: ref.Repo.call("fetch_pipeline_run", "run_id", ref.ID),
 	}
+	if record.datedByStart {
+		run.Sequence = record.ID
+	}
 	return run
 }
 

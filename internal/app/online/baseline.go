@@ -2,6 +2,7 @@ package online
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hlx/hlx/collector"
 	"github.com/hlx/hlx/internal/ci/tools/citools"
@@ -29,7 +30,7 @@ func readBaseline(ctx context.Context, env *tools.Env, run providers.Key, limit 
 	own := trend.SummaryOf(d)
 	others, err := env.Baseline(ctx, limit).Read(ctx, own)
 	read.Branch = others.Branch
-	for _, other := range others.Base {
+	for _, other := range slices.Concat(others.Rest, others.Base) {
 		read.Runs = append(read.Runs, other.Run.Key)
 	}
 	if err != nil || len(others.Base) == 0 {

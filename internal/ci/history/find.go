@@ -63,6 +63,8 @@ type Past struct {
 	// BranchRuns counts those of the runs that were of the query's branch, and LastOnBranch is the newest.
 	BranchRuns   int
 	LastOnBranch Run
+	// Retried has the newest runs of the query's pipeline in which it passed on retry.
+	Retried []Run
 	// Recent and Notes have the newest first.
 	Recent    []Run
 	Notes     []Note
@@ -191,6 +193,9 @@ func (s *search) add(past *Past, seen sighting) {
 	}
 	if seen.Failure.PassedOnRetry {
 		past.RetriesPassed++
+	}
+	if seen.Failure.PassedOnRetry && run.PipelineKey == s.PipelineKey {
+		past.Retried = keepBest(past.Retried, run, maxRecent, newerFirst)
 	}
 	if s.Branch != "" && run.Branch == s.Branch && run.PipelineKey == s.PipelineKey {
 		past.BranchRuns++

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"path"
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/extract"
@@ -36,6 +37,18 @@ func RunOf(run providers.Run) Run {
 		Key: string(run.ID), PipelineKey: string(run.PipelineID), URL: run.Address(), NoPage: run.URL == "",
 		Pipeline: run.Pipeline, Branch: run.Branch, Time: run.Queued,
 	}
+}
+
+// Neutral returns the run in the model's terms, with no outcome. Its number is the last part of its key.
+func (r Run) Neutral() providers.Run {
+	key := providers.Key(r.Key)
+	run := providers.Run{
+		Key: key, ID: key, PipelineID: providers.Key(r.PipelineKey), Number: r.URL, Pipeline: r.Pipeline, Branch: r.Branch, Queued: r.Time,
+	}
+	if !r.NoPage {
+		run.URL, run.Number = r.URL, path.Base(r.Key)
+	}
+	return run
 }
 
 // Provider names the service that ran it.

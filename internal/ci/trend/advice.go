@@ -108,6 +108,9 @@ func (r Ruling) Headline(quote func(string) string) string {
 	if r.trial.Own.Partial && r.Advice == AdviceInvestigate {
 		said = append(said, "Some evidence is missing, so there may be others.")
 	}
+	if r.Advice == AdviceWait && r.trial.IsOwn && len(r.trial.Own.Run.BaseBranches()) > 1 {
+		said = append(said, "If the branch is yours, so is the fix.")
+	}
 	return strings.ToUpper(string(r.Advice[:1])) + string(r.Advice[1:]) + ": " + strings.Join(said, " ")
 }
 
@@ -137,8 +140,12 @@ func (r Ruling) predicate(verdicts []Verdict, quote func(string) string) string 
 		return fmt.Sprintf("came from %s, which has been fixed since", r.branch(quote))
 	}
 	earliest := slices.MaxFunc(verdicts, func(a, b Verdict) int { return providers.NewestFirst(a.Since, b.Since) })
-	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Since.ID != earliest.Since.ID }) {
-		return fmt.Sprintf("have failed on %s, the first since %s", r.branch(quote), quote(Label(earliest.Since)))
+	since := quote(Label(earliest.Since))
+	if earliest.OrEarlier {
+		since += " or earlier"
 	}
-	return fmt.Sprintf("%s failed on %s since %s", has, r.branch(quote), quote(Label(earliest.Since)))
+	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Since.ID != earliest.Since.ID }) {
+		return fmt.Sprintf("have failed on %s, the first since %s", r.branch(quote), since)
+	}
+	return fmt.Sprintf("%s failed on %s since %s", has, r.branch(quote), since)
 }

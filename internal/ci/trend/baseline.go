@@ -12,6 +12,8 @@ import (
 const (
 	// listedRuns is how far back a service's list is searched for the runs before one. It is one page.
 	listedRuns = 100
+	// fartherRuns is how far it is searched if none of those is before the run.
+	fartherRuns = 1000
 	// maxSetRuns is the same for a collected set.
 	maxSetRuns = 10_000
 	// nearRuns is how many of a set's runs are read around one, so that a verdict costs the same in a set of any size.
@@ -42,7 +44,7 @@ type Others struct {
 	Collect string
 	// Failure is the provider's, for LackUnreadable.
 	Failure string
-	// Rest has the other runs of the pipeline that a snapshot holds.
+	// Rest has the other runs of the pipeline that a snapshot holds, or else the last few of the run's own branch.
 	Rest []Summary
 }
 
@@ -70,6 +72,11 @@ func (b Baseline) Read(ctx context.Context, own Summary) (Others, error) {
 	if err != nil {
 		return others, err
 	}
+	if len(held) == 0 {
+		// They come out of the limit, which the base has the rest of.
+		held = b.earlierPushes(ctx, own.Run, others.Branch)
+		b.Limit -= len(held)
+	}
 	base, err := b.findBase(ctx, own.Run, held, &others)
 	if err != nil {
 		return others, err
@@ -81,6 +88,20 @@ func (b Baseline) Read(ctx context.Context, own Summary) (Others, error) {
 		others.Base, others.Rest = summaries[:len(base)], summaries[len(base):]
 	}
 	return others, err
+}
+
+// earlierPushes lists the runs just before one of a pull request. Without them, a flaky test that it has really broken
+// would seem to fail for the first time at every push.
+func (b Baseline) earlierPushes(ctx context.Context, run providers.Run, base string) []providers.Run {
+	b.Limit = min(brokenTries-1, b.Limit/4)
+	if b.Limit == 0 || b.Unlisted || run.IsOn(base) || run.Branch == "" || len(b.Held) > 1 {
+		return nil
+	}
+	listing, _ := b.list(ctx, run, providers.ShortBranch(run.Branch), listedRuns) // The base's list reports what is wrong.
+	runs := slices.DeleteFunc(listing.Runs, func(other providers.Run) bool {
+		return other.PipelineID != run.PipelineID || lineOf(other) != lineOf(run) || !isBefore(other, run)
+	})
+	return text.First(runs, b.Limit)
 }
 
 // near keeps, of a base's runs and the other held ones, those around a run in time. The base keeps its newest too.
@@ -110,7 +131,7 @@ func (b Baseline) collectCommand(run providers.Run) string {
 	spec := provider.Spec()
 	name := strings.TrimSuffix(spec.Name+"-"+spec.Noun, "-"+spec.Name)
 	if b.Providers.Lists(run.Key) {
-		return "hlx collect " + name + " --baseline 10"
+		return "hlx collect " + name + " " + run.URL + " --baseline 10"
 	}
 	return "hlx collect " + name + "s"
 }
@@ -119,7 +140,7 @@ func (b Baseline) collectCommand(run providers.Run) string {
 func (b Baseline) findBase(ctx context.Context, run providers.Run, held []providers.Run, others *Others) (base []providers.Run, _ error) {
 	for i, branch := range run.BaseBranches() {
 		runs, err := b.runsOn(ctx, run, branch, held)
-		if lack := lackOf(err, held); lack != "" && ctx.Err() == nil {
+		if lack := lackOf(err, len(b.Held) > 1 && len(held) > 0); lack != "" && ctx.Err() == nil {
 			if i == 0 {
 				others.Lack, others.Failure = lack, err.Error()
 			}
@@ -140,13 +161,13 @@ func (b Baseline) findBase(ctx context.Context, run providers.Run, held []provid
 
 var errUnlisted = &providers.Error{Kind: providers.NotInSnapshot, Message: "no other run is held"}
 
-func lackOf(err error, held []providers.Run) Lack {
+func lackOf(err error, holdsOthers bool) Lack {
 	switch {
 	case err == nil:
 		return ""
 	case !providers.IsKind(err, providers.NotInSnapshot):
 		return LackUnreadable
-	case len(held) > 0:
+	case holdsOthers:
 		return LackNoWholeList
 	}
 	return LackNotCollected
@@ -157,31 +178,50 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 	elsewhere := func(run providers.Run) bool {
 		return run.ID == like.ID || run.PipelineID != like.PipelineID || !run.IsOn(branch)
 	}
-	provider, _ := b.Providers.Of(like.Key)
-	lister, hasList := provider.(providers.Lister)
-	switch {
-	case b.Unlisted || !hasList && len(held) == 0:
+	switch hasList := b.Providers.Lists(like.Key); {
+	case b.Unlisted || !hasList && !isWholeFor(like, held):
 		return nil, errUnlisted
 	case !hasList:
 		return slices.DeleteFunc(slices.Clone(held), elsewhere), nil
 	}
-	project, err := lister.Project(providers.Locator{Held: []providers.Key{like.Key}})
-	if err != nil {
-		return nil, err
-	}
-	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, Limit: listedRuns}
-	listing, err := lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
-	isSet := !listing.Until.IsZero()
-	if err == nil && isSet && len(listing.Runs) == listedRuns {
-		filter.Limit = maxSetRuns
-		listing, err = lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
+	listing, err := b.list(ctx, like, branch, listedRuns)
+	isSet, isFull := !listing.Until.IsZero(), err == nil && len(listing.Runs) == listedRuns
+	switch {
+	case isFull && isSet:
+		listing, err = b.list(ctx, like, branch, maxSetRuns)
+	case isFull && !isBefore(listing.Runs[listedRuns-1], like):
+		listing, err = b.list(ctx, like, branch, fartherRuns)
 	}
 	runs := slices.DeleteFunc(listing.Runs, elsewhere)
-	text.Sort(runs, providers.NewestFirst)
 	if !isSet {
 		runs = around(runs, like, b.Limit)
 	}
 	return runs, err
+}
+
+// isWholeFor judges runs that no list vouches for. With no pass among them, only failures may have been kept, and then
+// nothing but its commit can tell which was a run's base.
+func isWholeFor(run providers.Run, held []providers.Run) bool {
+	return slices.ContainsFunc(held, func(other providers.Run) bool {
+		return IsGreen(other) || run.BaseCommit != "" && other.Commit == run.BaseCommit
+	})
+}
+
+// list returns the newest runs of a pipeline on a branch, newest first. A provider that has no list has none.
+func (b Baseline) list(ctx context.Context, like providers.Run, branch string, limit int) (providers.Listing, error) {
+	provider, _ := b.Providers.Of(like.Key)
+	lister, hasList := provider.(providers.Lister)
+	if !hasList {
+		return providers.Listing{}, nil
+	}
+	project, err := lister.Project(providers.Locator{Held: []providers.Key{like.Key}})
+	if err != nil {
+		return providers.Listing{}, err
+	}
+	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, Limit: limit}
+	listing, err := lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
+	text.Sort(listing.Runs, providers.NewestFirst)
+	return listing, err
 }
 
 // around picks of some runs, newest first, those just before one and a few of the very newest, which say whether the

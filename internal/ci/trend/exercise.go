@@ -56,6 +56,16 @@ func (s Summary) Shows(f Failure) Showing {
 	return min(least, Absent)
 }
 
+// mayHide reports that nothing is known of the run, or of why one of a failure's jobs failed in it.
+func (s Summary) mayHide(f Failure) bool {
+	isExplained := func(job string) bool {
+		return slices.ContainsFunc(s.Failures, func(own Failure) bool { return !own.Generic && slices.Contains(own.jobs(), job) })
+	}
+	return s.Unread != "" || s.Partial && slices.ContainsFunc(s.Jobs, func(job Job) bool {
+		return job.Outcome == providers.Failed && !job.Superseded && slices.Contains(f.jobs(), job.Name) && !isExplained(job.Name)
+	})
+}
+
 func (s Summary) showsAt(spot Spot, f Failure) Showing {
 	if spot.Job == "" {
 		return s.showsBy(s.Run.Outcome, spot, f)

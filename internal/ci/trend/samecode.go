@@ -12,15 +12,17 @@ type Witness struct {
 	Shows Showing
 	// tries is how often the failure showed in a row in that run.
 	tries int
-	// unread says that nothing is known of the run.
+	// unread says that the run may have got past the failure, in evidence that could not be read.
 	unread bool
+	in     *Summary
 }
 
 func witnessesOf(f Failure, runs []Summary) []Witness {
 	witnesses := make([]Witness, len(runs))
 	for i, s := range runs {
 		own, _ := s.Failure(f.Signature)
-		witnesses[i] = Witness{Run: s.Run, Shows: s.Shows(f), tries: max(own.Tries, 1), unread: s.Unread != ""}
+		witnesses[i] = Witness{Run: s.Run, Shows: s.Shows(f), tries: max(own.Tries, 1), in: &runs[i]}
+		witnesses[i].unread = witnesses[i].Shows == NotExercised && s.mayHide(f)
 	}
 	return witnesses
 }
@@ -80,11 +82,11 @@ func ProofsAmong(witnesses []Witness) (proofs []FlakyProof) {
 // service that moves breaks old code too, so the failure must not have lasted, and after an earlier pass it must be gone
 // from the next run.
 func isUndoneBy(pass providers.Run, branch []Witness, at int) bool {
-	order, s := QueuedAt(pass).Compare(QueuedAt(branch[at].Run)), streakAt(branch, at)
+	failed := branch[at].Run
 	switch {
-	case order == 0 || s.tries >= brokenTries:
+	case QueuedAt(pass).Equal(QueuedAt(failed)) || streakAt(branch, at).tries >= brokenTries:
 		return false
-	case order > 0:
+	case isBefore(failed, pass):
 		return true
 	}
 	for _, next := range slices.Backward(branch[:at]) {
@@ -124,12 +126,13 @@ type streak struct {
 	tries         int
 }
 
-// streakAt follows a failure both ways from one of a branch's witnesses, which are newest first.
+// streakAt follows a failure both ways from one of a branch's witnesses, which are newest first. A run that
+// stopped at another test does not end it.
 func streakAt(witnesses []Witness, at int) (s streak) {
 	for _, w := range witnesses[at:] {
 		if w.Shows == Failed {
 			s.first, s.tries = w, s.tries+w.tries
-		} else if w.Shows.Exercised() {
+		} else if w.Shows >= Passed {
 			s.lastPass = w
 			break
 		}
@@ -137,7 +140,7 @@ func streakAt(witnesses []Witness, at int) (s streak) {
 	for _, w := range slices.Backward(witnesses[:at]) {
 		if w.Shows == Failed {
 			s.tries += w.tries
-		} else if w.Shows.Exercised() {
+		} else if w.Shows >= Passed {
 			s.fix = w
 			break
 		}

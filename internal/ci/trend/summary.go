@@ -51,6 +51,7 @@ type Failure struct {
 	// Tries is the most times that one job showed it.
 	Tries int
 	Spots []Spot
+	Files []string
 }
 
 // Spot is where a failure showed. Job is empty for the results of no known job, and Step for a job's own.
@@ -116,7 +117,7 @@ func jobOf(job providers.Job) Job {
 
 func failureOf(finding triage.Finding) Failure {
 	f := Failure{
-		Signature: finding.Signature, Category: finding.Category, Test: finding.Test(), Message: finding.Message, File: finding.File,
+		Signature: finding.Signature, Category: finding.Category, Test: finding.Test(), Message: finding.Message, File: finding.File, Files: finding.Files,
 		Generic: finding.Generic, Unexplained: finding.Unexplained(), Reported: finding.Source == triage.SourceReport,
 	}
 	tries := map[Spot]int{}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hlx/hlx/internal/ci/extract"
+	"github.com/hlx/hlx/internal/ci/triage"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/providers"
 )
@@ -38,6 +39,8 @@ type Verdict struct {
 	Runs []Witness
 	// Since is the first known run of the base that has an inherited failure.
 	Since providers.Run
+	// OrEarlier says that no pass before Since is known.
+	OrEarlier bool
 	// Fixed says that the base had the failure, and that the latest run of it which exercised that has passed.
 	Fixed bool
 	// OnBase is the failure's record in the base's other runs, whatever the kind.
@@ -70,8 +73,21 @@ func recordOf(witnesses []Witness) (r Record) {
 type Case struct {
 	Own Summary
 	Others
-	// PassedOnRetry counts, by signature, the other runs in which history has seen a failure pass on retry.
-	PassedOnRetry map[string]int
+}
+
+// AddRetried adds a run that history knows, and in which a failure passed on retry, unless the run was read.
+func (c *Case) AddRetried(run providers.Run, signature string) {
+	isIt := func(s Summary) bool { return s.Run.ID == run.ID }
+	at := slices.IndexFunc(c.Rest, isIt)
+	if at < 0 && !slices.ContainsFunc(c.Base, isIt) {
+		at, c.Rest = len(c.Rest), append(c.Rest, Summary{Run: run})
+	}
+	if at < 0 {
+		return
+	}
+	if _, isKnown := c.Rest[at].Failure(signature); !isKnown {
+		c.Rest[at].Failures = append(c.Rest[at].Failures, Failure{Signature: signature, Spots: []Spot{{Retry: triage.RetryPassed}}})
+	}
 }
 
 // Judge gives the verdict on one of the run's failures. Its worst error would be to call someone's breakage flaky or
@@ -92,7 +108,7 @@ func (t trial) elsewhere() []Witness {
 
 func (t trial) verdict() Verdict {
 	switch {
-	case t.failure.Category == extract.CategoryInfrastructure:
+	case t.failure.Category == extract.CategoryInfrastructure && !t.isOnlyHere():
 		return t.infrastructure()
 	case t.Own.Run.Outcome == providers.Cancelled && t.failure.Generic && t.failure.Category == extract.CategoryUnknown:
 		return Verdict{Kind: KindUnknown, Reason: "The run was cancelled, which says nothing of the code."}
@@ -100,6 +116,8 @@ func (t trial) verdict() Verdict {
 		return t.inherited()
 	case t.isKnownFlake() && t.here.tries < brokenTries:
 		return t.flaky()
+	case t.excess.place != "":
+		return t.spread()
 	case t.nearest >= 0 && t.base[t.nearest].Shows != Failed:
 		return t.new()
 	}
@@ -118,13 +136,16 @@ type trial struct {
 	flakes        flakeRecord
 	// here is the streak on the run's own branch.
 	here streak
+	// excess is where the failure is and the nearest run of the base, if it has it too, does not.
+	excess excess
 }
 
 func (c Case) trialOf(f Failure) trial {
-	own := Witness{Run: c.Own.Run, Shows: Failed, tries: max(f.Tries, 1)}
 	newestFirst := func(a, b Witness) int { return providers.NewestFirst(a.Run, b.Run) }
 	t := trial{Case: c, failure: f, base: witnessesOf(f, c.Base)}
-	t.all = slices.Concat(t.base, witnessesOf(f, c.Rest), []Witness{own})
+	t.all = slices.Concat(t.base, witnessesOf(f, c.Rest))
+	own := Witness{Run: c.Own.Run, Shows: Failed, tries: f.triesAmong(t.all), in: &c.Own}
+	t.all = append(t.all, own)
 	text.Sort(t.all, newestFirst)
 	if c.IsOwn {
 		t.base = append(t.base, own)
@@ -132,6 +153,9 @@ func (c Case) trialOf(f Failure) trial {
 	}
 	t.from = t.builtOn()
 	t.nearest = t.findNearest()
+	if t.nearest >= 0 && t.base[t.nearest].Shows == Failed && !f.Generic {
+		t.excess = f.excessOver(*t.base[t.nearest].in)
+	}
 	t.flakes = flakeRecordOf(t.all)
 	branch := slices.DeleteFunc(slices.Clone(t.all), func(w Witness) bool { return w.Run.Branch != own.Run.Branch })
 	t.here = streakAt(branch, slices.IndexFunc(branch, t.isOwn))
@@ -168,12 +192,21 @@ func (t trial) findNearest() int {
 }
 
 func (t trial) isKnownFlake() bool {
-	return !t.failure.Generic && (len(t.flakes.proof) > 0 || t.PassedOnRetry[t.failure.Signature] > 0)
+	return !t.failure.Generic && len(t.flakes.proof) > 0
+}
+
+// isOnlyHere tells a mistyped host from an outage: no other branch has it, and the base passed while it went on here.
+func (t trial) isOnlyHere() bool {
+	isElsewhere := func(w Witness) bool { return w.Run.Branch != t.Own.Run.Branch && !isBefore(w.Run, t.here.first.Run) }
+	passedMeanwhile := func(w Witness) bool {
+		return w.Shows == Passed && isBefore(t.here.first.Run, w.Run) && isBefore(w.Run, t.Own.Run)
+	}
+	return t.here.tries >= brokenTries && slices.ContainsFunc(t.base, passedMeanwhile) && !slices.ContainsFunc(t.elsewhere(), isElsewhere)
 }
 
 // isInherited does not look past a run that is not held, since that may be the one that fixed the base.
 func (t trial) isInherited() bool {
-	if t.nearest < 0 || t.base[t.nearest].Shows != Failed || t.failure.Generic || t.unreadNearer() > 0 {
+	if t.nearest < 0 || t.base[t.nearest].Shows != Failed || t.failure.Generic || t.unreadNearer() > 0 || t.excess.place != "" {
 		return false
 	}
 	return !t.isKnownFlake() || streakAt(t.base, t.nearest).tries >= brokenTries
@@ -192,9 +225,9 @@ func (t trial) unreadNearer() (count int) {
 	return count
 }
 
-// fixedIn returns the latest run of the base that exercised the failure, if that is after one and passed.
+// fixedIn returns the latest run of the base that is known to have got as far as the failure, if that is after one and passed.
 func (t trial) fixedIn(after int) (Witness, bool) {
-	latest := slices.IndexFunc(t.base[:after], func(w Witness) bool { return w.Shows.Exercised() })
+	latest := slices.IndexFunc(t.base[:after], func(w Witness) bool { return w.Shows >= Passed })
 	if latest < 0 {
 		return Witness{}, false
 	}

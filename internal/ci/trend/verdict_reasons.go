@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hlx/hlx/internal/ci/extract"
 	"github.com/hlx/hlx/internal/text"
 )
 
@@ -19,7 +20,7 @@ func (t trial) infrastructure() Verdict {
 		v.Reason = fmt.Sprintf("It is in %s, from %s to %s.", text.Count(len(hit), "other run"), clock(hit[len(hit)-1]), clock(hit[0]))
 	}
 	later := t.all[:slices.IndexFunc(t.all, t.isOwn)]
-	switch latest := slices.IndexFunc(later, func(w Witness) bool { return w.Shows.Exercised() }); {
+	switch latest := slices.IndexFunc(later, func(w Witness) bool { return w.Shows >= Passed }); {
 	case latest < 0:
 	case later[latest].Shows == Failed:
 		v.Reason += " The latest run still has it."
@@ -34,9 +35,9 @@ func clock(w Witness) string { return QueuedAt(w.Run).UTC().Format(time.RFC3339)
 
 func (t trial) inherited() Verdict {
 	s := streakAt(t.base, t.nearest)
-	v := Verdict{Kind: KindInherited, Since: s.first.Run, Runs: []Witness{s.first}}
+	v := Verdict{Kind: KindInherited, Since: s.first.Run, OrEarlier: !s.lastPass.Shows.Exercised(), Runs: []Witness{s.first}}
 	v.Reason = fmt.Sprintf("It has failed on %s since %s or earlier.", t.branch(), Label(s.first.Run))
-	if s.lastPass.Shows.Exercised() {
+	if !v.OrEarlier {
 		v.Runs = append(v.Runs, s.lastPass)
 		v.Reason = fmt.Sprintf("It has failed on %s since %s, and last passed in %s.", t.branch(), Label(s.first.Run), Label(s.lastPass.Run))
 	}
@@ -56,12 +57,21 @@ func (t trial) noteFix(v *Verdict, after int) {
 
 func (t trial) flaky() Verdict {
 	v := Verdict{Kind: KindFlaky, Runs: text.First(t.flakes.proof, maxWitnesses)}
-	retries := max(t.flakes.retries, t.PassedOnRetry[t.failure.Signature])
 	v.Reason = fmt.Sprintf("It failed in %d of the %s read that exercised it, and passed ", t.flakes.struck, text.Count(t.flakes.exercised, "run"))
-	if retries > 0 {
-		v.Reason += fmt.Sprintf("on retry in %s.", text.Count(retries, "other run"))
+	if t.flakes.retries > 0 {
+		v.Reason += fmt.Sprintf("on retry in %s.", text.Count(t.flakes.retries, "other run"))
 	} else {
 		v.Reason += "on the same code."
+	}
+	return v
+}
+
+func (t trial) spread() Verdict {
+	base := t.base[t.nearest]
+	v := Verdict{Kind: KindUnknown, Runs: []Witness{base}}
+	v.Reason = fmt.Sprintf("%s on %s has it too, but not in %s.", Label(base.Run), t.branch(), t.excess.place)
+	if t.excess.isWider {
+		v.Kind, v.Reason = KindNew, sentences(v.Reason, t.change(base))
 	}
 	return v
 }
@@ -101,9 +111,11 @@ func (t trial) suspicion() string {
 	switch {
 	case t.failure.Generic:
 		return ""
+	case t.failure.Category == extract.CategoryInfrastructure:
+		return fmt.Sprintf("It reads like an outage, but has failed %d tries in a row here while %s passed.", t.here.tries, t.branch())
 	case t.isKnownFlake():
 		return fmt.Sprintf("It has been flaky, but has now failed %d tries in a row.", t.here.tries)
-	case struck > 0 && t.here.tries == max(t.failure.Tries, 1):
+	case struck > 0 && t.here.tries == max(t.failure.Tries, 1) && (t.nearest < 0 || t.base[t.nearest].Shows != Failed):
 		return fmt.Sprintf("It is in %s too and may be flaky, but has not both failed and passed on the same code.", text.Count(struck, "other run"))
 	}
 	return ""
@@ -134,6 +146,8 @@ func (t trial) lacking() string {
 		return fmt.Sprintf("%s on %s has it too.", Label(t.base[t.nearest].Run), branch)
 	case t.from == len(t.base) && len(t.base) > 0 && t.Own.Run.BaseCommit != "":
 		return fmt.Sprintf("No known run of %s is of its base, %.7s.", branch, t.Own.Run.BaseCommit)
+	case t.from == len(t.base) && slices.ContainsFunc(t.base, func(w Witness) bool { return !t.isOwn(w) }):
+		return fmt.Sprintf("No earlier run of %s is known, only later ones.", branch)
 	case t.from == len(t.base):
 		return fmt.Sprintf("No earlier run of %s is known. %s", branch, collect)
 	default:

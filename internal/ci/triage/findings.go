@@ -20,6 +20,8 @@ type Finding struct {
 	// Places has those of the latest attempt first.
 	Places []Place
 	Known  []Known
+	// Files are those that its errors name in any place, each with just its own folder, since checkouts move. A test has none.
+	Files []string
 
 	// rank is the finding's best position among those of any one job.
 	rank int
@@ -181,6 +183,7 @@ func findingsOf(units []*examined) []Finding {
 				at, index[c.Signature] = len(findings), len(findings)
 				findings = append(findings, Finding{Signal: c.Signal, Source: c.source, Behind: c.behind, More: c.more, rank: ranks[job]})
 			}
+			findings[at].addFiles(c.Signal)
 			if f := &findings[at]; f.addPlace(u, c) {
 				f.addKnown(c.known, slices.Concat(loose[u.Group], loose[u.Parent]))
 				f.rank = min(f.rank, ranks[job])
@@ -240,6 +243,17 @@ func (f *Finding) addPlace(u *examined, c clue) bool {
 	}
 	f.Places = append(f.Places, place)
 	return true
+}
+
+func (f *Finding) addFiles(s extract.Signal) {
+	for _, place := range append([]extract.Place{{File: s.File}}, s.Places...) {
+		parts := strings.FieldsFunc(place.File, func(r rune) bool { return r == '/' || r == '\\' })
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "." || part == ".." })
+		file := strings.Join(parts[max(len(parts)-2, 0):], "/")
+		if file != "" && s.TestName == "" && len(f.Files) < extract.MaxPlaces && !slices.Contains(f.Files, file) {
+			f.Files = append(f.Files, file)
+		}
+	}
 }
 
 func (f *Finding) addKnown(own, loose []knownissues.Match) {

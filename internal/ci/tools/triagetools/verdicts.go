@@ -59,13 +59,13 @@ func (a *answer) diagnose(ctx context.Context, env *tools.Env, run providers.Key
 
 // judge gives each finding its verdict, and puts first those that most need the reader.
 func (a *answer) judge(others trend.Others) {
-	c := trend.Case{Own: trend.SummaryOf(a.Diagnosis), Others: others, PassedOnRetry: map[string]int{}}
+	c := trend.Case{Own: trend.SummaryOf(a.Diagnosis), Others: others}
 	if c.Lack == trend.LackUnreadable {
 		a.warnings = append(a.warnings, fmt.Sprintf("The runs of %s could not be listed: %s", c.Branch, c.Failure))
 	}
 	for _, past := range a.past.Failures {
-		if a.in.Baseline > 0 {
-			c.PassedOnRetry[past.Signature] = past.RetriesPassed
+		for _, run := range text.First(past.Retried, a.in.Baseline) {
+			c.AddRetried(run.Neutral(), past.Signature)
 		}
 	}
 	a.ruling = c.Rule()
