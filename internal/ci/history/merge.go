@@ -49,7 +49,7 @@ func (m machine) unmerged(ctx context.Context, provider string) (found []Unmerge
 	if err := m.merge(ctx); err != nil {
 		return nil, err
 	}
-	own, err := m.disk.open(ctx)
+	own, err := m.open(ctx)
 	if err != nil {
 		return nil, err
 	}
