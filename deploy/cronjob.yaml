@@ -17,7 +17,7 @@ data:
           org: dnceng-public
           project: public
           definitionName: runtime
-          # No result, status or queryOrder: verdicts need every run, in the order in which they were queued.
+          # No result: verdicts need the runs that passed too.
           last: 24h
         policy:
           maxBuilds: 200

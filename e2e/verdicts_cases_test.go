@@ -148,3 +148,31 @@ func TestFoldersOfFailuresOnlyGiveNoVerdict(t *testing.T) {
 	m.Run("collect", "folders", "runs", "--export", "week").Exits(0)
 	hlxtest.Replaying(t, m.Path("week")).Run("triage", "run1").Exits(0).Says("Investigate:", "as when only failures are collected")
 }
+
+func TestQuestionsAcrossRunsNeedNoSecondCall(t *testing.T) {
+	t.Parallel()
+	weekly := onMain(oneJob(""))
+	weekly.workflow = "-weekly"
+	runs, _, live := tellRuns(t, onMain(oneJob("")), onMain(oneJob(addsFails+exitOne)), onMain(oneJob(expiredLog)), onMain(oneJob("")), weekly)
+	live.Run("health", runs[1].URL(), "--json").Exits(2).JSON().Has(hlxtest.Want{"basis.pipeline": "CI", "state": "green"})
+
+	live.Run("collect", "github-runs", "--query-json", `{"repo":"acme/shop","workflow":"CI","last":"1d"}`, "--export", "day").Exits(2)
+	replay := hlxtest.Replaying(t, live.Path("day"))
+	replay.Run("compare", "--json").JSON().Has(hlxtest.Want{"run.number": "3", "other.number": "1"})
+	replay.Run("health").Says("Passed again in #4. It may have been fixed in 1 run before that")
+}
+
+func TestCompareTakesAGreenRunFromBeforeThePullRequestsBase(t *testing.T) {
+	t.Parallel()
+	m := hlxtest.NewMachine(t)
+	for i, about := range []string{
+		`"branch":"main","commit":"a","result":"passed"`, `"branch":"main","commit":"b","result":"failed"`,
+		`"branch":"main","commit":"c","result":"passed"`, `"branch":"topic","targetBranch":"main","baseCommit":"b","result":"failed"`,
+	} {
+		name := fmt.Sprint("run", i)
+		triageWrite(t, m.Path("runs", name, "test.log"), "building\n")
+		triageWrite(t, m.Path("runs", name, "run.json"), fmt.Sprintf(`{%s,"pipeline":"ci","time":"2026-03-0%dT09:00:00Z"}`, about, i+1))
+	}
+	m.Run("collect", "folders", "runs", "--export", "week").Exits(0)
+	hlxtest.Replaying(t, m.Path("week")).Run("compare", "run3", "--json").JSON().Has(hlxtest.Want{"other.commit": "a"})
+}

@@ -214,3 +214,18 @@ func exampleQueries(t *testing.T) (queries []map[string]string) {
 	}
 	return queries
 }
+
+func TestSetsOfFinishedRunsGiveVerdicts(t *testing.T) {
+	t.Parallel()
+	builds, pull := verdictBuilds("pff*")
+	_, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken}, builds...)
+	for i, more := range []string{`,"status":"completed"`, `,"status":"completed","queryOrder":"finishTimeDescending"`} {
+		live.Run("collect", "azdo-builds", "--query-json", weekOf(pull, more), "--export", fmt.Sprint(i)).Exits(0)
+		replay := hlxtest.Replaying(t, live.Path(fmt.Sprint(i)))
+		replay.Run("triage", pull.URL()).Exits(0).Says("Wait: 2 failures have failed on main since #101.")
+		replay.Run("health", "--json").JSON().Has(hlxtest.Want{"state": "red", "redSince.number": "101"})
+	}
+	runs, _, live := tellRuns(t, onMain(oneJob("")), inPull(oneJob(addsFails+exitOne)))
+	live.Run("collect", "github-runs", "--query-json", `{"repo":"acme/shop","last":"1d","status":"completed"}`, "--export", "day").Exits(0)
+	hlxtest.Replaying(t, live.Path("day")).Run("triage", runs[1].URL(), "--json").Exits(0).JSON().Has(kinds("fix", "new"))
+}

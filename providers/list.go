@@ -32,7 +32,9 @@ type Filter struct {
 	PipelineID Key
 	// Outcome is Passed, Failed or Cancelled.
 	Outcome Outcome
-	Limit   int
+	// EndedWillDo lets a set answer that has only the runs which had ended.
+	EndedWillDo bool
+	Limit       int
 }
 
 // Matches reports whether a run meets the filter.

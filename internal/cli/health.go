@@ -101,7 +101,9 @@ func printStreak(s screen, row citools.StreakRow) {
 	if row.Commits != nil {
 		printBetween(s, row)
 	}
-	if row.FixedBy != nil {
+	if row.SilentBeforeFix > 0 {
+		s.line("    Passed again in %s. It may have been fixed in %s before that", numbered(row.FixedBy), text.Count(row.SilentBeforeFix, "run"))
+	} else if row.FixedBy != nil {
 		s.line("    Passed again in %s", numbered(row.FixedBy))
 	}
 	if row.Last != nil {

@@ -51,8 +51,22 @@ func runAliases() []alias {
 	}
 }
 
+// printRun leaves JSON unindented, which keeps it within the size that the tool promises.
 func printRun[Out any](text func(screen, Out), ending func(Out) citools.Ending) func(invocation) error {
-	return printer[Out]{text: text, verdict: func(notes screen, out Out) error { return printEnding(notes, ending(out)) }}.run
+	return func(v invocation) error {
+		out, err := answer[Out](v)
+		switch {
+		case err != nil:
+		case v.Bool("json"):
+			err = printCompact(v.App.Writer, out)
+		default:
+			err = printText(v.App.Writer, func(s screen) { text(s, out) })
+		}
+		if err != nil {
+			return err
+		}
+		return printEnding(newScreen(v.App.ErrWriter), ending(out))
+	}
 }
 
 func printEnding(notes screen, end citools.Ending) error {

@@ -35,7 +35,7 @@ func (p provider) Newest(
 ) (providers.Listing, error) {
 	names := project.Segments()
 	q := Query{Org: names[1], Project: names[2], DefinitionName: filter.Pipeline, Branch: filter.Branch, Result: resultOf[filter.Outcome]}
-	return p.newest(ctx, in, q, definitionOf(filter), filter.Limit, gaps)
+	return p.newest(ctx, in, q, filter, gaps)
 }
 
 // definitionOf is 0 unless the filter has a pipeline's id.
@@ -51,21 +51,21 @@ func (provider) SetCommand(project providers.Key, filter providers.Filter, since
 	return []string{"collect", "azdo-builds", "--query-json", string(q.Encode())}
 }
 
-// newest answers from the provider's list or, where that was not collected, from a set. definition is the id of the pipeline
-// that the query names, or 0 if that is not known.
+// newest answers from the provider's list or, where that was not collected, from a set. The query has the filter's
+// conditions already.
 func (s Site) newest(
-	ctx context.Context, in providers.Evidence, q Query, definition int64, limit int, gaps *providers.Gaps,
+	ctx context.Context, in providers.Evidence, q Query, filter providers.Filter, gaps *providers.Gaps,
 ) (providers.Listing, error) {
 	q, err := q.Normalize()
 	if err != nil {
 		return providers.Listing{}, err
 	}
 	var listing providers.Listing
-	builds, err := newestListed(ctx, in, q, limit, gaps)
+	builds, err := newestListed(ctx, in, q, filter.Limit, gaps)
 	if providers.IsKind(err, providers.NotInSnapshot) {
-		builds, listing, err = newestInSets(ctx, in, q, definition, err, gaps)
+		builds, listing, err = newestInSets(ctx, in, q, filter, err, gaps)
 	}
-	for _, build := range builds[:min(len(builds), limit)] {
+	for _, build := range builds[:min(len(builds), filter.Limit)] {
 		listing.Runs = append(listing.Runs, s.describe(BuildRef{Project: q.ProjectRef(), ID: build.ID}, build))
 	}
 	return listing, err
@@ -103,18 +103,14 @@ func unknownPipeline(q Query) error {
 
 // newestInSets returns miss if no set has every match since its own start.
 func newestInSets(
-	ctx context.Context, in providers.Evidence, q Query, definition int64, miss error, gaps *providers.Gaps,
+	ctx context.Context, in providers.Evidence, q Query, filter providers.Filter, miss error, gaps *providers.Gaps,
 ) (_ []Build, window providers.Listing, _ error) {
 	sets, err := HeldSets(ctx, in.Source, in.Catalog, q.ProjectRef())
 	if err != nil {
 		return nil, window, err
 	}
 	for _, set := range slices.DeleteFunc(sets, func(set HeldSet) bool { return !set.SourceComplete }) {
-		asked := q
-		if definition != 0 && definition == set.Query.DefinitionID {
-			asked.DefinitionID, asked.DefinitionName = definition, ""
-		}
-		within, ok := set.Within(asked, set.CapturedAt)
+		within, ok := set.Within(set.inOwnTerms(q, filter), set.CapturedAt)
 		if !ok {
 			continue
 		}
@@ -125,9 +121,23 @@ func newestInSets(
 		if unsure := len(answer.Changed) + len(answer.Unreadable); unsure > 0 {
 			gaps.Addf(providers.GapUnreadable, "%d builds that may match changed or could not be read while they were collected", unsure)
 		}
+		// A set by another time has only some of the builds that were queued before its start.
+		answer.Builds = slices.DeleteFunc(answer.Builds, func(b Build) bool { return b.QueueTime.Before(within.MinTime.Time) })
+		slices.SortFunc(answer.Builds, q.Compare)
 		return answer.Builds, providers.Listing{Since: within.MinTime, Until: providers.Time{Time: set.CapturedAt}}, err
 	}
 	return nil, window, miss
+}
+
+// inOwnTerms puts a query as the set's own does, where the filter shows that to mean the same.
+func (s HeldSet) inOwnTerms(q Query, filter providers.Filter) Query {
+	if definition := definitionOf(filter); definition != 0 && definition == s.Query.DefinitionID {
+		q.DefinitionID, q.DefinitionName = definition, ""
+	}
+	if own := s.effective(); filter.EndedWillDo && (own.Status == "completed" || own.TimeField() != q.TimeField()) {
+		q.Status, q.QueryOrder = "completed", own.TimeField()+descending
+	}
+	return q
 }
 
 // Within starts a query where the set starts, and reports whether the set then covers it. It is for a query that lists

@@ -40,7 +40,7 @@ func (s Site) latestFailed(ctx context.Context, in providers.Evidence, q Query, 
 		return providers.Located{}, err
 	}
 	var gaps providers.Gaps
-	listing, err := s.newest(ctx, in, q, 0, 1, &gaps)
+	listing, err := s.newest(ctx, in, q, providers.Filter{Limit: 1}, &gaps)
 	isSure := err == nil && len(gaps) == 0
 	if providers.IsKind(err, providers.NotInSnapshot) {
 		listing.Runs, err = s.heldMatches(ctx, in, q, held)

@@ -49,7 +49,7 @@ func (p provider) Newest(
 	branch := filter.Branch[strings.IndexByte(filter.Branch, ':')+1:]
 	rest := providers.Filter{Branch: filter.Branch, Outcome: filter.Outcome}
 	runs, err := Newest{
-		Site: p.Site, Limit: filter.Limit, WorkflowKey: workflowKeyOf(filter),
+		Site: p.Site, Limit: filter.Limit, WorkflowKey: workflowKeyOf(filter), EndedWillDo: filter.EndedWillDo,
 		Query:  Query{Repo: repo, Workflow: filter.Pipeline, Branch: branch, Status: statusOf[filter.Outcome]},
 		Keep:   func(run Run) bool { return rest.Matches(p.Neutral(repo, run, nil)) },
 		Note:   func(format string, args ...any) { gaps.Addf(providers.GapLimit, format, args...) },

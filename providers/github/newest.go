@@ -22,6 +22,8 @@ type Newest struct {
 	WorkflowKey string
 	// Failed keeps only runs that failed, which no one filter of GitHub's selects.
 	Failed bool
+	// EndedWillDo lets a set of completed runs answer.
+	EndedWillDo bool
 	// Note, if set, is told what an answer cannot vouch for.
 	Note func(format string, args ...any)
 	// Keep, if set, is a further filter.
@@ -71,6 +73,9 @@ func (q Newest) fromSets(ctx context.Context, in providers.Evidence) ([]Run, err
 		asked := q.Query
 		if q.WorkflowKey != "" && q.WorkflowKey == set.Query.Workflow {
 			asked.Workflow = q.WorkflowKey
+		}
+		if q.EndedWillDo && asked.Status == "" && set.Query.Status == Completed {
+			asked.Status = Completed
 		}
 		if !set.CoversSince(asked) {
 			continue

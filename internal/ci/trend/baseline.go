@@ -218,7 +218,7 @@ func (b Baseline) list(ctx context.Context, like providers.Run, branch string, l
 	if err != nil {
 		return providers.Listing{}, err
 	}
-	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, Limit: limit}
+	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, EndedWillDo: true, Limit: limit}
 	listing, err := lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
 	text.Sort(listing.Runs, providers.NewestFirst)
 	return listing, err

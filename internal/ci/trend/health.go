@@ -31,7 +31,9 @@ type Streak struct {
 	// LastPass is the nearest earlier run that passed it. Silent counts those between, in any of which it may have begun.
 	LastPass *providers.Run
 	Silent   int
-	FixedBy  *providers.Run
+	// SilentAfter counts the runs between Last and FixedBy, any of which may have had the fix.
+	FixedBy     *providers.Run
+	SilentAfter int
 	// Ongoing says that the branch's latest run has it. With neither that nor FixedBy, no later run tells.
 	Ongoing bool
 }
@@ -100,7 +102,7 @@ func followStreak(runs []Summary, first int, f Failure) (streak Streak, last int
 			streak.Failure, streak.Last, last = own, runs[i].Run, i
 			streak.Runs++
 		case Passed, Flaked:
-			streak.FixedBy = &runs[i].Run
+			streak.FixedBy, streak.SilentAfter = &runs[i].Run, i-last-1
 		}
 	}
 	return streak, last

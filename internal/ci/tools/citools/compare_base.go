@@ -12,7 +12,7 @@ import (
 // listedForGreen is how many runs are looked through for a green one. It is one page of a service's list.
 const listedForGreen = 100
 
-// openFailed is open, but that no name also means a snapshot's only run that did not pass.
+// openFailed is open, but that no name also means the newest failed run of a snapshot that has one pipeline.
 func (p RunParam) openFailed(ctx context.Context, env *tools.Env) (*reading, error) {
 	r, unnamed := p.open(ctx, env)
 	if unnamed == nil || p.Run != "" {
@@ -22,11 +22,16 @@ func (p RunParam) openFailed(ctx context.Context, env *tools.Env) (*reading, err
 	if err != nil {
 		return nil, err
 	}
-	failed := slices.DeleteFunc(held.Runs, func(run providers.Run) bool { return run.Outcome == providers.Passed })
-	if len(failed) != 1 {
+	failed := slices.DeleteFunc(slices.Clone(held.Runs), func(run providers.Run) bool { return run.Outcome == providers.Passed })
+	isOnePipeline := len(distinct(held.Runs, func(run providers.Run) string { return string(run.PipelineID) })) == 1
+	newest := slices.IndexFunc(failed, func(run providers.Run) bool { return run.Outcome == providers.Failed || len(failed) == 1 })
+	if newest < 0 || len(failed) > 1 && !isOnePipeline {
 		return nil, unnamed
 	}
-	return RunParam{string(failed[0].Key)}.open(ctx, env)
+	if r, err = (RunParam{string(failed[newest].Key)}).open(ctx, env); err == nil && len(failed) > 1 {
+		r.notes = append(r.notes, "No run was named, so this is the newest that failed.")
+	}
+	return r, err
 }
 
 // openLastGreen returns nil, and leaves a gap, if no green run is known.
@@ -40,12 +45,13 @@ func (c *comparison) openLastGreen(ctx context.Context) (*reading, error) {
 		// The unfiltered list is the one that verdicts read, so it is more often held. The other reaches further back.
 		for _, outcome := range []providers.Outcome{"", providers.Passed} {
 			l := lister{env: c.env, filter: providers.Filter{
-				Pipeline: run.Pipeline, PipelineID: run.PipelineID, Branch: branch, Outcome: outcome, Limit: listedForGreen,
+				Pipeline: run.Pipeline, PipelineID: run.PipelineID, Branch: branch, Outcome: outcome, EndedWillDo: true, Limit: listedForGreen,
 			}}
 			listing, err := l.listBeside(ctx, run)
 			if err != nil {
 				return nil, c.gaps.Absorb(err)
 			}
+			listing.Runs = fromBaseOf(run, listing.Runs)
 			at := slices.IndexFunc(listing.Runs, func(other providers.Run) bool { return isGreenBefore(other, run, branch) })
 			if at >= 0 {
 				c.addGaps(l.gaps)
@@ -67,6 +73,12 @@ func (l *lister) listBeside(ctx context.Context, run providers.Run) (providers.L
 	}
 	l.project = run.URL
 	return l.list(ctx)
+}
+
+// fromBaseOf drops the runs that are newer than the commit which a pull request was merged onto, if one is of that commit.
+func fromBaseOf(run providers.Run, newestFirst []providers.Run) []providers.Run {
+	at := slices.IndexFunc(newestFirst, func(other providers.Run) bool { return run.BaseCommit != "" && other.Commit == run.BaseCommit })
+	return newestFirst[max(at, 0):]
 }
 
 func isGreenBefore(other, run providers.Run, branch string) bool {

@@ -67,6 +67,8 @@ type StreakRow struct {
 	// Commits is nil without LastPass, or if First names no commit.
 	Commits *Between `json:"commits,omitempty"`
 	FixedBy *RunRef  `json:"fixedBy,omitempty"`
+	// SilentBeforeFix counts the runs just before FixedBy that say nothing of it.
+	SilentBeforeFix int `json:"silentBeforeFix,omitempty"`
 }
 
 // OutageRow is runs that met failures of infrastructure.
@@ -135,6 +137,11 @@ func (in PipelineInput) listBranch(ctx context.Context, env *tools.Env) (*pipeli
 	if err != nil {
 		return nil, err
 	}
+	if named := providers.ShortBranch(p.runs[0].DefaultBranch); in.Branch == "" && named != "" && named != p.filter.Branch {
+		if ofDefault, err := in.list(ctx, env, named); err == nil {
+			p = ofDefault
+		}
+	}
 	if own := slices.DeleteFunc(slices.Clone(p.runs), providers.Run.IsPullRequest); len(own) > 0 {
 		p.runs = own
 	}
@@ -178,7 +185,7 @@ func (p *pipelineRuns) streakRow(streak trend.Streak) StreakRow {
 	row := StreakRow{
 		State: StateFailing, Signature: f.Signature, Category: f.Category, Test: name(f.Test), Message: oneLine(f.Message, maxSaidRunes),
 		Generic: f.Generic, Runs: streak.Runs, First: p.ref(&streak.First),
-		LastPass: p.ref(streak.LastPass), SilentRuns: streak.Silent, FixedBy: p.ref(streak.FixedBy),
+		LastPass: p.ref(streak.LastPass), SilentRuns: streak.Silent, FixedBy: p.ref(streak.FixedBy), SilentBeforeFix: streak.SilentAfter,
 	}
 	if len(f.Spots) > 0 {
 		row.Job = name(f.Spots[0].Job)

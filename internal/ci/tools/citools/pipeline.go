@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (in PipelineInput) list(ctx context.Context, env *tools.Env, branches ...st
 	if err := env.AllowFileSearch(); err != nil {
 		return nil, err
 	}
-	filter := providers.Filter{Pipeline: strings.TrimSpace(in.Pipeline), Limit: cmp.Or(in.Runs, liveRuns)}
+	filter := providers.Filter{Pipeline: strings.TrimSpace(in.Pipeline), EndedWillDo: true, Limit: cmp.Or(in.Runs, liveRuns)}
 	if env.Snapshot != nil {
 		filter.Limit = cmp.Or(in.Runs, heldRuns)
 	}
@@ -101,7 +102,7 @@ func listPipeline(ctx context.Context, l lister) (*pipelineRuns, error) {
 	}
 	names := distinct(listing.Runs, func(run providers.Run) string { return run.Pipeline })
 	if len(names) > 1 {
-		return nil, chooseOne("pipeline", names)
+		return listNamedRunsPipeline(ctx, l, chooseOne("pipeline", names))
 	}
 	p.isWhole = !slices.ContainsFunc(p.gaps, func(gap providers.Gap) bool { return gap.Kind == gapOnlyHeld })
 	if !p.isWhole && l.filter.PipelineID == "" {
@@ -113,6 +114,23 @@ func listPipeline(ctx context.Context, l lister) (*pipelineRuns, error) {
 	}
 	p.keep(text.First(listing.Runs, l.filter.Limit))
 	return p, nil
+}
+
+// listNamedRunsPipeline takes the pipeline from the project's URL, if that is a run's.
+func listNamedRunsPipeline(ctx context.Context, l lister, otherwise error) (*pipelineRuns, error) {
+	if l.filter.Pipeline != "" || !strings.Contains(l.project, "://") {
+		return nil, otherwise
+	}
+	located, err := l.env.Locate(ctx, l.project, "")
+	if err != nil || located.Caveat != "" || !strings.Contains(l.project, path.Base(string(located.Key))) {
+		return nil, otherwise
+	}
+	reader, err := l.env.OpenRun(ctx, located.Key)
+	if err != nil || reader.Run().Pipeline == "" {
+		return nil, otherwise
+	}
+	l.filter.Pipeline, l.filter.PipelineID = reader.Run().Pipeline, reader.Run().PipelineID
+	return listPipeline(ctx, l)
 }
 
 // keep takes the finished runs from a list that has the newest first.
