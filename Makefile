@@ -36,7 +36,8 @@ lint:
 docs:
 	HLX_UPDATE=1 go test -count=1 -run Generated ./...
 
-# ROW is a regular expression, as in ROW=^BenchmarkSearch or ROW=TenTimes/Open. ROUNDS overrides the number of runs.
+# ROW is a regular expression, as in ROW=^BenchmarkSearch or ROW=TenTimes/Open. ROUNDS overrides the number of runs,
+# and HLX_BENCH_BUILDS the 5,000 builds of ROW=Release.
 bench:
 	HLX_BENCH_ROUNDS=$(ROUNDS) go test -p 1 -run '^$$' -bench '$(or $(ROW),.)' -benchtime 1x -timeout 120m ./internal/testkit/bench ./e2e
 

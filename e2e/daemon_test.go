@@ -412,23 +412,3 @@ func TestDaemonPolicyHasEveryFlagOfCollect(t *testing.T) {
 		t.Errorf("found only %v", keys)
 	}
 }
-
-// BenchmarkDaemonTicks runs a job of 500 builds: from nothing, with no change, and with one new build.
-func BenchmarkDaemonTicks(b *testing.B) {
-	sim, m := hlxtest.Simulate(b, simci.Options{})
-	for id := range int64(500) {
-		sim.Add(daemonBuild(id+1, false))
-	}
-	daemonConfigure(m, "1h", "ci")
-	hlxtest.Binary(b)
-	for _, tick := range []string{"first", "quiet", "new"} {
-		if tick == "new" {
-			sim.Add(daemonBuild(501, false))
-		}
-		sim.ResetRequests()
-		started := time.Now()
-		m.Run("daemon", "--once").Exits(0)
-		b.ReportMetric(time.Since(started).Seconds(), tick+"-s")
-		b.ReportMetric(float64(len(sim.Requests())), tick+"-requests")
-	}
-}

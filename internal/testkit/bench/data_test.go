@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -72,8 +73,45 @@ func buildsOf(logs []simci.Content, perBuild int) (builds []*simci.Build) {
 	return builds
 }
 
+const mainBranch = "refs/heads/main"
+
+// pipelineBuild is a pipeline's nth build, with one log of 57 kB. One in five is of a pull request, and one in seven
+// fails, with one of twenty compiler errors.
+func pipelineBuild(n int) *simci.Build {
+	queued := time.Date(2024, 3, 1, 0, 10*n, 0, 0, time.UTC)
+	log, result, issues := simci.LogBytes(uint64(n), 57_000), simci.Succeeded, []simci.Issue(nil)
+	if n%7 == 6 {
+		message := fmt.Sprintf("src/Reader.cs(87,21): error CS0103: The name '%cLength' does not exist in the current context", 'a'+n/7%20)
+		log = simci.Concat(log, simci.Stamped(queued, "##[error]"+message))
+		result, issues = simci.Failed, []simci.Issue{{Type: "error", Category: "Code", Message: message}}
+	}
+	build := buildsOf([]simci.Content{log}, 1)[0]
+	build.ID += int64(n)
+	build.QueueTime, build.StartTime, build.FinishTime = queued, queued, queued.Add(5*time.Minute)
+	build.Repository, build.Branch, build.SourceVersion = "acme/web", mainBranch, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, n)))[:40]
+	build.Result, build.Reason = result, "individualCI"
+	if n%5 == 4 {
+		build.Branch, build.Reason = fmt.Sprintf("refs/pull/%d/merge", n), "pullRequest"
+		build.TriggerInfo = map[string]string{"pr.number": fmt.Sprint(n)}
+	}
+	for i := range build.Timeline.Records {
+		record := &build.Timeline.Records[i]
+		record.Result, record.Attempt, record.StartTime, record.FinishTime = result, 1, build.StartTime, build.FinishTime
+	}
+	build.Timeline.Records[1].Issues = issues
+	if result == simci.Failed {
+		// The release takes a failed job that published nothing for a gap.
+		members := []simci.Member{{Path: "build.log", Content: log}}
+		build.Artifacts = []simci.Artifact{{Name: "Logs_Build_Attempt1_Job0", Source: build.Timeline.Records[0].ID, Members: members}}
+	}
+	return build
+}
+
+// everyBuild names no status, since a list that does gives no verdicts.
+const everyBuild = `{"minTime":"2020-01-01T00:00:00Z"}`
+
 func collectEveryBuild(flags ...string) []string {
-	return append([]string{"collect", "azdo-builds", "--query-json", `{"status":"completed"}`, "--allow-large", "--export", "snapshot"}, flags...)
+	return append([]string{"collect", "azdo-builds", "--query-json", everyBuild, "--allow-large", "--export", "snapshot"}, flags...)
 }
 
 // snapshotOf collects builds as a user would, and returns the snapshot's path.

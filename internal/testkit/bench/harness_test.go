@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -53,7 +54,7 @@ func report(b *testing.B, measure string, ours, theirs any, ratio float64, want 
 	if !met {
 		verdict = "**missed**"
 	}
-	addRow(b, measure, shown(ours), shown(theirs), fmt.Sprintf("%.2f", ratio), fmt.Sprint(sign, " ", want.bound), verdict)
+	addRow(b, measure, shown(ours), shown(theirs), fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%s %.3g", sign, want.bound), verdict)
 }
 
 func addRow(b *testing.B, cells ...string) {
@@ -81,15 +82,19 @@ func over[T ~int64](a, b T) float64 { return float64(a) / float64(b) }
 // need skips a row whose peer is not installed, and says so in the table.
 func need(b *testing.B, program, debianPackage string) {
 	if _, err := exec.LookPath(program); err != nil {
-		addRow(b, fmt.Sprintf("`%s` is missing: install the package %s", program, debianPackage), "", "", "", "", "**not run**")
-		b.SkipNow()
+		skip(b, fmt.Sprintf("`%s` is missing: install the package %s", program, debianPackage))
 	}
 }
 
-// sample is one run. Its peak memory is known only under withPeak.
+func skip(b *testing.B, why string) {
+	addRow(b, why, "", "", "", "", "**not run**")
+	b.SkipNow()
+}
+
+// sample is one run. Only measured knows more than its wall time.
 type sample struct {
-	wall time.Duration
-	peak size
+	wall, cpu     time.Duration
+	peak, written size
 }
 
 type contender func() sample
@@ -100,21 +105,28 @@ func interleave(rounds int, contenders ...contender) []sample {
 	if asked, err := strconv.Atoi(os.Getenv("HLX_BENCH_ROUNDS")); err == nil && asked > 0 {
 		rounds = asked
 	}
-	walls, peaks := make([][]time.Duration, len(contenders)), make([][]size, len(contenders))
+	runs := make([][]sample, len(contenders))
 	for round := range rounds {
 		for turn := range contenders {
 			i := (round + turn) % len(contenders)
-			run := contenders[i]()
-			walls[i], peaks[i] = append(walls[i], run.wall), append(peaks[i], run.peak)
+			runs[i] = append(runs[i], contenders[i]())
 		}
 	}
-	medians := make([]sample, len(contenders))
-	for i := range medians {
-		slices.Sort(walls[i])
-		slices.Sort(peaks[i])
-		medians[i] = sample{walls[i][rounds/2], peaks[i][rounds/2]}
+	var medians []sample
+	for _, of := range runs {
+		medians = append(medians, sample{
+			wall:    median(of, func(s sample) time.Duration { return s.wall }),
+			cpu:     median(of, func(s sample) time.Duration { return s.cpu }),
+			peak:    median(of, func(s sample) size { return s.peak }),
+			written: median(of, func(s sample) size { return s.written }),
+		})
 	}
 	return medians
+}
+
+func median[T ~int64](runs []sample, figure func(sample) T) T {
+	slices.SortFunc(runs, func(a, b sample) int { return cmp.Compare(figure(a), figure(b)) })
+	return figure(runs[len(runs)/2])
 }
 
 func timed(work func()) contender {
@@ -138,12 +150,20 @@ func peer(m hlxtest.Machine, program string, args ...string) hlxtest.Result {
 	return m.Start(command)().Exits(0)
 }
 
-// withPeak is process under GNU time. The figure that Linux gives this process of its child starts at its own.
+// withPeak is process, with what it used.
 func withPeak(m hlxtest.Machine, args ...string) contender {
-	args = append([]string{"-f", "%M", "-o", m.Path("peak"), hlxtest.Binary(m.T)}, args...)
+	return measured(m, hlxtest.Binary(m.T), args...)
+}
+
+// measured runs a program under GNU time, since the peak that Linux gives this process of its child starts at its own.
+func measured(m hlxtest.Machine, program string, args ...string) contender {
+	args = append([]string{"-f", "%M %O", "-o", m.Path("usage"), program}, args...)
 	return func() sample {
-		run := timed(func() { peer(m, "time", args...) })()
-		run.peak = size(must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(m.Path("peak"))))))) << 10)
-		return run
+		start := time.Now()
+		state := peer(m, "time", args...).State
+		wall := time.Since(start)
+		var kibibytes, blocks size
+		must(fmt.Sscan(string(must(os.ReadFile(m.Path("usage")))), &kibibytes, &blocks))
+		return sample{wall: wall, cpu: state.UserTime() + state.SystemTime(), peak: kibibytes << 10, written: blocks * 512}
 	}
 }

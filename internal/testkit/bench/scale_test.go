@@ -24,9 +24,6 @@ func BenchmarkTenTimes(b *testing.B) {
 		build := runtimeSized(times)
 		return collecting(b, collectBuild(build, "--log-scope", "all"), build)
 	})
-	tenTimes(b, "Pack", 3, func(b *testing.B, times int) contender {
-		return collecting(b, collectEveryBuild("--log-scope", "all"), buildsOf(madeUpLogs(56*times, 57_000), 1)...)
-	})
 	tenTimes(b, "Search", 11, func(b *testing.B, times int) contender {
 		path := snapshotOf(b, buildsOf(madeUpLogs(587*times, 175_000), 10), "--log-scope", "all")
 		return withPeak(hlxtest.Replaying(b, path), "search", "--count", "Pipelines")
