@@ -85,7 +85,7 @@ func (c *Cache) Root() string { return c.folders.Root }
 // Close records what was used, brings the cache within its cap and removes this process's working files.
 func (c *Cache) Close() error {
 	if c.temporary != nil {
-		return errors.Join(c.removeScratch(), c.temporary.Remove())
+		return errors.Join(c.flush(), c.removeScratch(), c.temporary.Remove())
 	}
 	var errs []error
 	for _, part := range c.usedPartitions() {
@@ -94,7 +94,15 @@ func (c *Cache) Close() error {
 	if c.unchecked.Load() > 0 {
 		errs = append(errs, c.trim(0))
 	}
-	return errors.Join(append(errs, c.removeScratch())...)
+	return errors.Join(append(errs, c.explain(c.flush()), c.removeScratch())...)
+}
+
+// flush commits what this process has journaled.
+func (c *Cache) flush() (err error) {
+	for _, part := range c.usedPartitions() {
+		err = errors.Join(err, part.Flush())
+	}
+	return err
 }
 
 func (c *Cache) scratchDir() (string, error) {

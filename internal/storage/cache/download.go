@@ -80,7 +80,7 @@ func (d *demand) commit(r row, staged *store.Staged) (*found, error) {
 
 // store writes a body with the rows that name it, and opens it before eviction can take it.
 func (p *partition) store(key providers.Key, r row, staged *store.Staged, putRows func(*store.Tx) error) (f *found, err error) {
-	err = p.Update(func(tx *store.Tx) (err error) {
+	err = p.Journal(func(tx *store.Tx) (err error) {
 		f.close()
 		if staged != nil {
 			err = tx.PutBody(staged)

@@ -201,6 +201,7 @@ func TestNoCredentialIsStored(t *testing.T) {
 	if got := w.read(c, logKey(1)); got != "*** ***" || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %q and %v", got, err)
 	}
+	w.check(c.flush())
 	index, err := os.ReadFile(w.files("partitions/*/index.db")[0])
 	if w.check(err); strings.Contains(string(index), "secret") {
 		t.Error("the index holds a secret")
@@ -240,6 +241,8 @@ func TestConcurrentCallsMakeOneRequest(t *testing.T) {
 			w.epoch = ""
 			synctest.Test(t, func(t *testing.T) {
 				cache, answers := w.open(Options{}), make(chan error)
+				// A session's timer belongs to the bubble.
+				defer func() { w.check(cache.flush()) }()
 				w.read(cache, buildKey)
 				w.during = func(ctx context.Context, _ providers.Key) error {
 					select {

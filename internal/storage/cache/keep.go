@@ -86,7 +86,7 @@ func (v *View) Doubt(ctx context.Context, keys []providers.Key) error {
 		if err != nil {
 			return err
 		}
-		err = want.part.Update(func(tx *store.Tx) error {
+		err = want.part.Journal(func(tx *store.Tx) error {
 			return errors.Join(editRow(tx, pinTable, v.pinOf(key), unsettle), editRow(tx, entryTable, string(key), unsettle))
 		})
 		if err != nil {

@@ -95,7 +95,9 @@ func (c *Cache) partitionNamed(name string) *partition {
 	defer c.mu.Unlock()
 	if c.partitions[name] == nil {
 		c.partitions[name] = &partition{
-			Store: &store.Store{Dir: filepath.Join(c.folders.Partitions, name), Patience: c.options.Patience, Volatile: c.options.Off},
+			Store: &store.Store{
+				Dir: filepath.Join(c.folders.Partitions, name), Patience: c.options.Patience, Volatile: c.options.Off, Batched: true,
+			},
 			cache: c,
 			uses:  map[providers.Key]time.Time{},
 		}
@@ -175,7 +177,7 @@ func (p *partition) saveUses(always bool) error {
 	uses := p.uses
 	p.uses, p.usesMatter = map[providers.Key]time.Time{}, false
 	p.mu.Unlock()
-	return p.Update(func(tx *store.Tx) error {
+	return p.Journal(func(tx *store.Tx) error {
 		for key, at := range uses {
 			if err := editRow(tx, entryTable, string(key), func(r *row) { r.UsedAt = at }); err != nil {
 				return err

@@ -26,7 +26,7 @@ func (v *View) Put(ctx context.Context, key providers.Key, data []byte, madeAt t
 	}
 	defer staged.Discard()
 	r := row{FetchedAt: madeAt, Final: true}.withBody(staged, nil)
-	if err := who.part.Update(func(tx *store.Tx) error {
+	if err := who.part.Journal(func(tx *store.Tx) error {
 		return errors.Join(tx.PutBody(staged), putJSON(tx, pinTable, v.pinOf(key), r))
 	}); err != nil {
 		return c.explain(err)
@@ -62,7 +62,7 @@ func (v *View) Remember(ctx context.Context, key providers.Key) (restore func() 
 		return nil
 	}
 	return func() error {
-		err := want.part.Update(func(tx *store.Tx) error { return putJSON(tx, pinTable, v.pinOf(key), f.row) })
+		err := want.part.Journal(func(tx *store.Tx) error { return putJSON(tx, pinTable, v.pinOf(key), f.row) })
 		if err == nil {
 			v.set(key, f.row, want.part)
 		}

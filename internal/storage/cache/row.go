@@ -131,7 +131,7 @@ func (p *partition) attach(tx *store.Tx, key providers.Key, r row) (*found, erro
 		return nil, err
 	}
 	body.OnDamage = func(cause error) error {
-		dropErr := p.Update(func(tx *store.Tx) error { return tx.DropBody(r.Digest) })
+		dropErr := p.Journal(func(tx *store.Tx) error { return tx.DropBody(r.Digest) })
 		return lost(key, errors.Join(cause, dropErr))
 	}
 	return &found{row: r, body: body}, nil

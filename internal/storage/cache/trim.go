@@ -88,7 +88,8 @@ func (c *Cache) shrink(parts []*partition, rule eviction, room int64, working bo
 func measure(parts []*partition) (used int64, rebuilt bool, err error) {
 	for _, part := range parts {
 		var bytes int64
-		err = errors.Join(err, part.View(func(tx *store.Tx) error {
+		// A row's size shows only once it is committed.
+		err = errors.Join(err, part.Flush(), part.View(func(tx *store.Tx) error {
 			bytes, rebuilt = tx.Bytes(), rebuilt || tx.WasRebuilt()
 			return nil
 		}))

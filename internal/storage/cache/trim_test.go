@@ -146,7 +146,9 @@ func TestDamageIsHealed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.fill(w.open(Options{}), 0, 1, c.size)
+			first := w.open(Options{})
+			w.fill(first, 0, 1, c.size)
+			w.check(first.flush())
 			path := w.files(c.file)[0]
 			data, err := os.ReadFile(path)
 			w.check(errors.Join(err, os.WriteFile(path, c.damage(data), 0o600)))

@@ -129,7 +129,7 @@ func (v *View) reuse(want *demand, terms Terms) (f *found, err error) {
 		return f, err
 	}
 	var kept bool
-	err = want.part.Update(func(tx *store.Tx) error {
+	err = want.part.Journal(func(tx *store.Tx) error {
 		// Another process may have evicted the body since it was found.
 		if kept = tx.HasBody(f.Digest); !kept {
 			return nil

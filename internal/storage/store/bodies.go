@@ -126,7 +126,7 @@ func (tx *Tx) SweepBodies(wanted map[string]bool) (int, error) {
 
 // Bytes returns the space that the store takes.
 func (tx *Tx) Bytes() int64 {
-	return tx.fileBytes() + fileSize(tx.store.path(indexName)) + tx.store.leftoverBytes()
+	return tx.fileBytes() + fileSize(tx.store.path(indexName)) + fileSize(tx.store.path(journalName)) + tx.store.leftoverBytes()
 }
 
 // Files counts the bodies that are too large for the index.

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -18,35 +19,52 @@ func (tx *Tx) HasFreeSpace() bool {
 // Compact rewrites the index without its free pages, or removes it if the essential tables are empty. It also
 // removes an index that was set aside.
 func (s *Store) Compact(essential ...Table) error {
-	return s.locked(true, func() error {
-		// The old file's space comes back only when it is closed.
-		defer s.closeIndex()
-		if err := errors.Join(os.RemoveAll(s.path(damagedName)), os.RemoveAll(s.path(compactName))); err != nil {
-			return err
-		}
-		empty := true
-		err := s.transact(false, func(tx *Tx) error {
-			for _, table := range append(essential, bodyTable) {
-				for range tx.Scan(table, "") {
-					empty = false
-					return nil
-				}
-			}
-			return nil
-		})
-		switch {
-		case errors.Is(err, errNoIndex):
-			return nil
-		case err == nil && empty:
-			return os.Remove(s.path(indexName))
-		case err == nil:
-			err = s.rewriteIndex()
-		}
-		if errors.Is(err, ErrCorrupt) {
-			return os.Rename(s.path(indexName), s.path(damagedName))
-		}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.flush(); err != nil {
 		return err
+	}
+	lock, err := s.lock(true)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := errors.Join(os.RemoveAll(s.path(damagedName)), os.RemoveAll(s.path(compactName))); err != nil || !s.Exists() {
+		return err
+	}
+	empty, err := s.lacksRows(append(essential, bodyTable))
+	switch {
+	case err == nil && empty:
+		return os.Remove(s.path(indexName))
+	case err == nil:
+		err = s.rewriteIndex()
+	}
+	if isDamage(err) {
+		return s.setAside()
+	}
+	return err
+}
+
+// lacksRows needs the exclusive lock. It commits any journal, which a rewritten index would make void.
+func (s *Store) lacksRows(tables []Table) (empty bool, _ error) {
+	n, err := s.open(true)
+	if err != nil {
+		return false, err
+	}
+	defer n.close()
+	err = n.run(func(tx *Tx) error {
+		empty = !slices.ContainsFunc(tables, func(table Table) bool {
+			for range tx.Scan(table, "") {
+				return true
+			}
+			return false
+		})
+		return nil
 	})
+	if err != nil {
+		return false, err
+	}
+	return empty, n.commit()
 }
 
 func (s *Store) rewriteIndex() error {

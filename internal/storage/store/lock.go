@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -11,7 +12,7 @@ import (
 
 // WithLock runs work while no other process or goroutine does so for the same lock file.
 func WithLock(path string, patience time.Duration, work func() error) error {
-	lock, err := lockFile(path, true, patience)
+	lock, err := lockFile(path, true, patience, func() {})
 	if err != nil {
 		return err
 	}
@@ -19,9 +20,21 @@ func WithLock(path string, patience time.Duration, work func() error) error {
 	return work()
 }
 
+// lock takes the store's lock. A writer makes the folder first.
+func (s *Store) lock(exclusive bool) (*flock.Flock, error) {
+	if exclusive {
+		if err := os.MkdirAll(s.path(bodiesName), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	return lockFile(s.path(lockName), exclusive, s.Patience, func() { s.waitedAt.Store(new(time.Now())) })
+}
+
+func isLockTimeout(err error) bool { return providers.IsKind(err, providers.Timeout) }
+
 // lockFile takes a lock that other processes respect. It blocks in the kernel, since polling made the slowest
-// waits twenty times longer.
-func lockFile(path string, exclusive bool, patience time.Duration) (*flock.Flock, error) {
+// waits twenty times longer. It calls waited if it had to wait.
+func lockFile(path string, exclusive bool, patience time.Duration, waited func()) (*flock.Flock, error) {
 	lock := flock.New(path)
 	try, wait := lock.TryRLock, lock.RLock
 	if exclusive {
@@ -30,6 +43,7 @@ func lockFile(path string, exclusive bool, patience time.Duration) (*flock.Flock
 	if locked, err := try(); locked || err != nil {
 		return lock, err
 	}
+	defer waited()
 	result := make(chan error, 1)
 	go func() { result <- wait() }()
 	select {

@@ -16,9 +16,13 @@ type Table string
 // each row carries a checksum, and one that fails it is taken to be absent.
 type Tx struct {
 	// bolt is nil in a store that has never been written.
-	bolt       *bbolt.Tx
-	store      *Store
-	addedFiles bool
+	bolt  *bbolt.Tx
+	store *Store
+	// changed and addedFiles say what a commit has to make durable.
+	changed, addedFiles bool
+	// changes has the rows that were written, for the journal, if journaled is set.
+	journaled bool
+	changes   []byte
 }
 
 func (tx *Tx) bucket(table Table) *bbolt.Bucket {
@@ -30,6 +34,11 @@ func (tx *Tx) bucket(table Table) *bbolt.Bucket {
 
 func rowChecksum(key, value []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+}
+
+func seal(key, value []byte) []byte {
+	row := append(make([]byte, 0, len(value)+crc32.Size), value...)
+	return binary.BigEndian.AppendUint32(row, rowChecksum(key, value))
 }
 
 func unseal(key, row []byte) []byte {
@@ -49,21 +58,36 @@ func (tx *Tx) Get(table Table, key string) []byte {
 	return unseal([]byte(key), bucket.Get([]byte(key)))
 }
 
-// Put writes a row.
+// Put writes a row, unless it is already so.
 func (tx *Tx) Put(table Table, key string, value []byte) error {
-	bucket, err := tx.bolt.CreateBucketIfNotExists([]byte(table))
-	if err != nil {
-		return err
+	if held := tx.Get(table, key); held != nil && bytes.Equal(held, value) {
+		return nil
 	}
-	return bucket.Put([]byte(key), binary.BigEndian.AppendUint32(bytes.Clone(value), rowChecksum([]byte(key), value)))
+	return tx.set(table, []byte(key), seal([]byte(key), value))
 }
 
 // Delete removes a row if it is there.
 func (tx *Tx) Delete(table Table, key string) error {
-	if bucket := tx.bucket(table); bucket != nil {
-		return bucket.Delete([]byte(key))
+	if tx.bucket(table) == nil {
+		return nil
 	}
-	return nil
+	return tx.set(table, []byte(key), nil)
+}
+
+// set stores a sealed row, which must not change afterwards. An empty one removes the key.
+func (tx *Tx) set(table Table, key, row []byte) error {
+	bucket, err := tx.bolt.CreateBucketIfNotExists([]byte(table))
+	if err != nil {
+		return err
+	}
+	tx.changed = true
+	if tx.journaled {
+		tx.changes = appendChange(tx.changes, table, key, row)
+	}
+	if len(row) == 0 {
+		return bucket.Delete(key)
+	}
+	return bucket.Put(key, row)
 }
 
 // Scan yields, in order, the rows whose keys start with prefix. A damaged row's value is nil.
