@@ -146,8 +146,8 @@ type privateHistory struct {
 	privatePaths
 }
 
-func (p privateHistory) Record(ctx context.Context, run history.Run, failures []history.Failure) error {
-	return p.hideIn(p.history.Record(ctx, run, failures))
+func (p privateHistory) Record(ctx context.Context, runs ...history.Surveyed) error {
+	return p.hideIn(p.history.Record(ctx, runs...))
 }
 
 func (p privateHistory) Find(ctx context.Context, query history.Query) (history.Answer, error) {

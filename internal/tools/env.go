@@ -77,8 +77,8 @@ type Delivery interface {
 
 // History remembers failures, notes and issues. In replay it holds the snapshot's builds, and ends with the process.
 type History interface {
-	// Record adds a run, or updates it: one run counts once.
-	Record(ctx context.Context, run history.Run, failures []history.Failure) error
+	// Record adds runs, or updates them: one run counts once.
+	Record(ctx context.Context, runs ...history.Surveyed) error
 	Find(ctx context.Context, query history.Query) (history.Answer, error)
 	// Survey lists the newest runs with their failures.
 	Survey(ctx context.Context, limit int) (history.Survey, error)

@@ -141,24 +141,71 @@ func put(t tables, table store.Table, key string, value any) error {
 	return t.Put(table, key, data)
 }
 
-// Record adds a run and its failures, of which a run that passed has none. Recording a run again updates what is
-// given, and keeps the failures that are not: their evidence may have expired since.
-func (h *History) Record(ctx context.Context, run Run, failures []Failure) error {
-	b, err := h.backingOf(run.Provider())
-	if err != nil {
-		return err
+// Record adds runs and their failures, in one transaction for each provider. Recording a run again updates what is
+// given, and keeps the failures that are not: their evidence may have expired since. Only what differs is written.
+func (h *History) Record(ctx context.Context, runs ...Surveyed) error {
+	byProvider := map[string]*recording{}
+	for _, run := range runs {
+		provider := run.Provider()
+		if byProvider[provider] == nil {
+			byProvider[provider] = new(recording)
+		}
+		if err := byProvider[provider].add(run); err != nil {
+			return err
+		}
 	}
-	return b.update(ctx, func(t tables) error {
-		for _, failure := range failures {
-			if err := adopt(t, failure); err != nil {
-				return err
-			}
-			if err := put(t, tableSightings, rowKey(failure.Signature, run.Key), sighting{run, failure, scrub.Version}); err != nil {
+	for provider, rows := range byProvider {
+		b, err := h.backingOf(provider)
+		if err == nil {
+			err = b.update(ctx, rows.write)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recording is rows that are encoded before any lock is taken, and once for all the histories that get them.
+type recording []recordedRow
+
+type recordedRow struct {
+	table store.Table
+	memoryRow
+	// failure is set in a sighting.
+	failure *Failure
+}
+
+func (r *recording) add(run Surveyed) error {
+	for i, failure := range run.Failures {
+		value, err := json.Marshal(sighting{run.Run, failure, scrub.Version})
+		if err != nil {
+			return err
+		}
+		*r = append(*r, recordedRow{tableSightings, memoryRow{rowKey(failure.Signature, run.Key), value}, &run.Failures[i]})
+	}
+	value, err := json.Marshal(run.Run)
+	*r = append(*r, recordedRow{tableRuns, memoryRow{rowKey(run.PipelineKey, run.Branch, run.Key), value}, nil})
+	return err
+}
+
+func (r *recording) write(t tables) error {
+	mayAdopt := false
+	for range t.Scan(tableUnqualified, "") {
+		mayAdopt = true
+		break
+	}
+	for _, row := range *r {
+		if mayAdopt && row.failure != nil {
+			if err := adopt(t, *row.failure); err != nil {
 				return err
 			}
 		}
-		return put(t, tableRuns, rowKey(run.PipelineKey, run.Branch, run.Key), run)
-	})
+		if err := t.Put(row.table, row.key, row.value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddNote stores a note, unless the signature has one of the same text, and reports whether it did.

@@ -42,8 +42,8 @@ func fill(t *testing.T, h *history.History) {
 	flaky, other := a, history.Failure{Signature: "ab", Test: "Suite.One", Message: "bang"}
 	flaky.PassedOnRetry = true
 	ctx := t.Context()
-	must(t, h.Record(ctx, run(10, "pull"), []history.Failure{flaky, other}), h.Record(ctx, run(2, "main"), []history.Failure{a}),
-		h.Record(ctx, run(2, "main"), []history.Failure{a}), h.Record(ctx, run(3, "main"), nil), h.Record(ctx, run(4, "main-2"), nil))
+	must(t, h.Record(ctx, failing(run(10, "pull"), []history.Failure{flaky, other})), h.Record(ctx, failing(run(2, "main"), []history.Failure{a})),
+		h.Record(ctx, failing(run(2, "main"), []history.Failure{a})), h.Record(ctx, failing(run(3, "main"), nil)), h.Record(ctx, failing(run(4, "main-2"), nil)))
 	for i, text := range []string{"a note", " a  note"} {
 		if added, err := h.AddNote(ctx, "a", history.Note{Text: text, RecordedAt: day(11)}); err != nil || added != (i == 0) {
 			t.Fatalf("note %d: %t, %v", i, added, err)
@@ -106,7 +106,7 @@ func TestANewerVersionIsRefused(t *testing.T) {
 	dir, partition := filledFolder(t)
 	must(t, (&store.Store{Dir: partition, Patience: time.Minute}).Update(func(tx *store.Tx) error { return tx.Put("meta", "version", []byte("3")) }))
 	_, err := durable(dir, "me").Find(t.Context(), ofA)
-	for _, err := range []error{err, durable(dir, "me").Record(t.Context(), run(1, ""), nil)} {
+	for _, err := range []error{err, durable(dir, "me").Record(t.Context(), failing(run(1, ""), nil))} {
 		if err == nil || !strings.Contains(err.Error(), "upgrade hlx") {
 			t.Errorf("got %v", err)
 		}
@@ -125,7 +125,7 @@ func TestDamageIsToldEveryTime(t *testing.T) {
 		must(t, err, os.WriteFile(index, []byte(damage(string(data))), 0o600))
 		for range 2 {
 			h := durable(dir, "me")
-			must(t, h.Record(t.Context(), run(20, ""), nil))
+			must(t, h.Record(t.Context(), failing(run(20, ""), nil)))
 			if got := find(t, h, ofA); len(got.Warnings) != 1 || got.Failures[0].NoteCount != 0 {
 				t.Errorf("%s: got %+v", name, got)
 			}
@@ -138,7 +138,7 @@ func TestWritersShareAFolder(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 8 {
 		writers.Go(func() {
-			if err := durable(dir, "me").Record(t.Context(), run(i/2, "main"), []history.Failure{{Signature: "a"}}); err != nil {
+			if err := durable(dir, "me").Record(t.Context(), failing(run(i/2, "main"), []history.Failure{{Signature: "a"}})); err != nil {
 				t.Error(err)
 			}
 		})
@@ -164,4 +164,35 @@ func TestTransientFillsOnceItHasWorked(t *testing.T) {
 	if find(t, h, ofA); calls != 2 {
 		t.Errorf("filled %d times", calls)
 	}
+}
+
+func failing(run history.Run, failures []history.Failure) history.Surveyed {
+	return history.Surveyed{Run: run, Failures: failures}
+}
+
+func TestRecordingAgainWritesOnlyWhatAHistoryLacks(t *testing.T) {
+	t.Parallel()
+	ctx, dir := t.Context(), t.TempDir()
+	var runs []history.Surveyed
+	for i := range 20 {
+		runs = append(runs, failing(run(i, "main"), []history.Failure{{Signature: "a"}}))
+	}
+	recordAll := func() (path string, index []byte) {
+		h := durable(dir, "me")
+		must(t, h.Record(ctx, runs...))
+		survey, err := h.Survey(ctx, 100)
+		if must(t, err); len(survey.Runs) != len(runs) || len(survey.Runs[0].Failures) != 1 {
+			t.Fatalf("got %+v", survey)
+		}
+		paths, _ := filepath.Glob(filepath.Join(dir, "history", "*", "index.db"))
+		index, err = os.ReadFile(paths[0])
+		must(t, err)
+		return paths[0], index
+	}
+	path, first := recordAll()
+	if _, second := recordAll(); string(first) != string(second) {
+		t.Error("the index was written again")
+	}
+	must(t, os.Remove(path))
+	recordAll()
 }

@@ -24,7 +24,7 @@ func TestVersion1FailuresAreFoundUnderTodaysSignatures(t *testing.T) {
 	for line := range strings.Lines(string(listing)) {
 		name, former, _ := strings.Cut(strings.TrimSpace(line), " ")
 		today := firstFailure(t, "../extract/testdata/cases/"+name)
-		must(t, h.Record(ctx, history.Run{Key: "azdo/today/" + name, Time: day(30)}, []history.Failure{today}))
+		must(t, h.Record(ctx, failing(history.Run{Key: "azdo/today/" + name, Time: day(30)}, []history.Failure{today})))
 		if added, err := h.AddNote(ctx, former, history.Note{Text: "more about " + name, RecordedAt: day(30)}); err != nil || !added {
 			t.Errorf("%s takes no note under its former signature: %v", name, err)
 		}

@@ -8,12 +8,16 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// maxRemembered is the most failures of one run that go into history.
-const maxRemembered = 500
+const (
+	// maxRemembered is the most failures of one run that go into history.
+	maxRemembered = 500
+	// rowsAtOnce is how many runs and failures share a transaction, which holds history's lock and them in memory.
+	rowsAtOnce = 2048
+)
 
 // Recorder is a history.
 type Recorder interface {
-	Record(ctx context.Context, run history.Run, failures []history.Failure) error
+	Record(ctx context.Context, runs ...history.Surveyed) error
 }
 
 // Remembered returns the failures as history takes them. One that nothing explains is left out, since it can match no other.
@@ -30,32 +34,37 @@ func (s Summary) Remembered() (failures []history.Failure) {
 
 // Remember records the run in a history.
 func (s Summary) Remember(ctx context.Context, in Recorder) error {
-	return remember(ctx, in, s.Run, s.Remembered())
+	return in.Record(ctx, appendRemembered(nil, s.Run, s.Remembered())...)
 }
 
-func remember(ctx context.Context, in Recorder, run providers.Run, failures []history.Failure) error {
+func appendRemembered(runs []history.Surveyed, run providers.Run, failures []history.Failure) []history.Surveyed {
 	// A run that may have failures that were not seen must not pass for a clean one.
 	if len(failures) == 0 && run.Outcome != providers.Passed {
-		return nil
+		return runs
 	}
-	return in.Record(ctx, history.RunOf(run), failures)
+	return append(runs, history.Surveyed{Run: history.RunOf(run), Failures: failures})
 }
 
 // RememberHeld records every run of the snapshot. One whose record it lacks is passed over.
 func (r Reader) RememberHeld(ctx context.Context, in Recorder) error {
+	var batch []history.Surveyed
+	rows := 0
 	for _, key := range r.Held {
 		run, failures, err := r.remembered(ctx, key)
 		if providers.AsError(err) != nil {
 			continue
-		}
-		if err == nil {
-			err = remember(ctx, in, run, failures)
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
+		batch, rows = appendRemembered(batch, run, failures), rows+1+len(failures)
+		if rows >= rowsAtOnce {
+			if err := in.Record(ctx, batch...); err != nil {
+				return err
+			}
+			batch, rows = batch[:0], 0
+		}
 	}
-	return nil
+	return in.Record(ctx, batch...)
 }
 
 func (r Reader) remembered(ctx context.Context, key providers.Key) (providers.Run, []history.Failure, error) {
