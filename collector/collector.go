@@ -85,7 +85,8 @@ type collection struct {
 	budget     *providers.Budget
 	progress   progress
 	shortfalls *shortfall.Checker
-	// lastVersion is the snapshot of a series that the export follows, or nil.
+	// isVersion says that the export is of a series, and lastVersion is the one whose packs it may share, or nil.
+	isVersion   bool
 	lastVersion *snapshot.Snapshot
 	// abort ends all fetching after a local failure, such as a full disk.
 	abort context.CancelCauseFunc

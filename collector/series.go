@@ -123,7 +123,7 @@ func (s *setRun) exportIfChanged(ctx context.Context, m *manifest.Manifest, evid
 		}
 		m.Command.Options.Export = s.Export
 	}
-	if s.previous != nil {
+	if s.isVersion = true; s.previous != nil {
 		s.lastVersion = s.previous.snapshot
 	}
 	s.export(ctx, m, evidence)

@@ -159,7 +159,7 @@ func TestQuestionsAcrossRunsNeedNoSecondCall(t *testing.T) {
 	live.Run("collect", "github-runs", "--query-json", `{"repo":"acme/shop","workflow":"CI","last":"1d"}`, "--export", "day").Exits(2)
 	replay := hlxtest.Replaying(t, live.Path("day"))
 	replay.Run("compare", "--json").JSON().Has(hlxtest.Want{"run.number": "3", "other.number": "1"})
-	replay.Run("health").Says("Passed again in #4. It may have been fixed in 1 run before that")
+	replay.Run("health").Says("Passed again in #4 (0000004). It may have been fixed in 1 run before that")
 }
 
 func TestCompareTakesAGreenRunFromBeforeThePullRequestsBase(t *testing.T) {

@@ -162,13 +162,25 @@ type Contents struct {
 	ID            string `json:"id,omitempty"`
 	FormatVersion int    `json:"formatVersion,omitempty"`
 	Index         File   `json:"index,omitzero"`
-	Pack          File   `json:"pack,omitzero"`
+	// Format 1 has one Pack. Format 2 has Packs, and files of Attempts, which it may share with other versions.
+	Pack     File   `json:"pack,omitzero"`
+	Packs    []File `json:"packs,omitempty"`
+	Attempts []File `json:"attempts,omitempty"`
 	// Derived lists the files that were computed from the evidence. A reader can do without any of them.
 	Derived []Derived `json:"derived,omitempty"`
 	// Keys includes the RecordedFailures. RawBytes is the size of the evidence before compression.
 	Keys             int64 `json:"keys,omitempty"`
 	RecordedFailures int64 `json:"recordedFailures,omitempty"`
 	RawBytes         int64 `json:"rawBytes,omitempty"`
+}
+
+// StoredBytes is the size of the index and the packs.
+func (c Contents) StoredBytes() int64 {
+	bytes := c.Index.Bytes + c.Pack.Bytes
+	for _, pack := range c.Packs {
+		bytes += pack.Bytes
+	}
+	return bytes
 }
 
 // File is one of a snapshot's files.

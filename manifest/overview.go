@@ -69,7 +69,7 @@ func (h Header) Overview() Overview {
 		OtherRuns: h.Holdings.OtherRuns, Checkout: h.Holdings.Checkout,
 		Gaps: orEmpty(h.IncompleteDetails), Running: orEmpty(h.Running),
 		Keys: contents.Keys, RecordedFailures: contents.RecordedFailures, RawBytes: contents.RawBytes,
-		StoredBytes: contents.Index.Bytes + contents.Pack.Bytes, Masked: h.Redaction.Total, Binaries: h.Redaction.Binaries,
+		StoredBytes: contents.StoredBytes(), Masked: h.Redaction.Total, Binaries: h.Redaction.Binaries,
 	}
 	if h.Baseline != nil {
 		overview.Baseline, overview.BaselineHeld = h.Baseline.Limit, h.Baseline

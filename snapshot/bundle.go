@@ -27,21 +27,12 @@ func writeBundle(zipPath, dir string) error {
 		return err
 	}
 	archive := zip.NewWriter(file)
-	for _, name := range slices.Concat(fileNames, presentDerived(dir, header)) {
-		if err := addToBundle(archive, dir, name); err != nil {
+	for _, member := range append([]manifest.File{{Name: ManifestName}}, FilesIn(dir, header.Snapshot.Contents)...) {
+		if err := addToBundle(archive, dir, member.Name); err != nil {
 			return errors.Join(err, file.Close())
 		}
 	}
 	return errors.Join(archive.Close(), file.Sync(), file.Close())
-}
-
-func presentDerived(dir string, header manifest.Header) (names []string) {
-	for _, file := range DerivedFiles(header.Snapshot.Contents) {
-		if holdsAny(dir, file.Name) {
-			names = append(names, file.Name)
-		}
-	}
-	return names
 }
 
 func addToBundle(archive *zip.Writer, dir, name string) error {
@@ -147,5 +138,7 @@ func removeIdleCopies(dir string) {
 
 func isSound(dir string) bool {
 	header, err := readHeader(dir)
-	return err == nil && checkDigest(dir, IndexName, header.Snapshot.Index) == nil && checkDigest(dir, PackName, header.Snapshot.Pack) == nil
+	return err == nil && !slices.ContainsFunc(RequiredFiles(header.Snapshot.Contents), func(file manifest.File) bool {
+		return checkDigest(dir, file.Name, file) != nil
+	})
 }

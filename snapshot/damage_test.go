@@ -211,7 +211,7 @@ func TestWhatIsNotASnapshot(t *testing.T) {
 func TestANewerFormatSaysToUpgrade(t *testing.T) {
 	t.Parallel()
 	byManifest, byIndex := export(t, "s", sample(0)), export(t, "s", sample(0))
-	reseal(t, byManifest, func(m *manifest.Manifest) { m.Snapshot.FormatVersion++ })
+	reseal(t, byManifest, func(m *manifest.Manifest) { m.Snapshot.FormatVersion = FormatVersion + 1 })
 	// A newer format need not have these files.
 	check(t, os.Remove(filepath.Join(byManifest, PackName)))
 	editIndex(t, byIndex, func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, []byte("99")) })

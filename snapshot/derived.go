@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hlx/hlx/internal/storage/fileio"
 	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 )
@@ -71,25 +70,7 @@ func (d *Derivation) place(file manifest.Derived, create func(path string) error
 		}
 	}
 	d.files = append(d.files, file)
-	return errors.Join(os.RemoveAll(pathIn(d.Snapshot.dir, "derived.tmp")), fileio.SyncDir(filepath.Dir(path)))
-}
-
-// linkOrCopy copies on a file system that has no hard links.
-func linkOrCopy(from, to string) error {
-	if os.Link(from, to) == nil {
-		return nil
-	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close())
+	return os.RemoveAll(pathIn(d.Snapshot.dir, "derived.tmp"))
 }
 
 func nameOfDerived(file manifest.Derived) string {
@@ -164,25 +145,18 @@ func (f *derivedFiles) close() {
 	}
 }
 
-// derive runs the derivers on a snapshot that still lacks its manifest.
-func (w Writer) derive(ctx context.Context, dir string, header manifest.Header) ([]manifest.Derived, error) {
-	if len(w.Derivers) == 0 {
-		return nil, nil
-	}
-	d := &Derivation{Snapshot: &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, Previous: w.Previous}
+// derive adds the derived files to a snapshot that still lacks its manifest.
+func (b *build) derive(ctx context.Context, header manifest.Header) ([]manifest.Derived, error) {
+	d := &Derivation{Snapshot: &Snapshot{dir: b.dir, header: header, dictionaries: newDictionaries()}, Previous: b.Previous}
 	defer d.Snapshot.Close()
-	if err := d.Snapshot.openFiles(); err != nil {
-		return nil, err
+	err := b.saveSketches(d)
+	if err == nil && len(b.Derivers) > 0 {
+		err = d.Snapshot.openFiles()
 	}
-	for _, deriver := range w.Derivers {
-		if err := deriver.Derive(ctx, d); err != nil {
-			return nil, err
-		}
+	// What only the packs needed is let go, since the derivers have much of their own.
+	b.bodies, b.byDigest, b.planner = nil, nil, planner{}
+	for i := 0; i < len(b.Derivers) && err == nil; i++ {
+		err = b.Derivers[i].Derive(ctx, d)
 	}
-	if len(d.files) == 0 {
-		return nil, nil
-	}
-	return d.files, fileio.SyncDir(pathIn(dir, derivedFolder))
+	return d.files, err
 }
-
-func pathIn(dir, name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }

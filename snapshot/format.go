@@ -17,10 +17,14 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// FormatVersion is the format that is written. Every older one opens.
-const FormatVersion = 1
+// The formats. The second is the first with a list of packs, which a daemon's versions share.
+const (
+	singleFormat, sharedFormat = 1, 2
+	// FormatVersion is the newest that opens. Every older one does too.
+	FormatVersion = sharedFormat
+)
 
-// The files of a snapshot, with forward slashes.
+// The files of a snapshot, with forward slashes. Only format 1 has PackName.
 const (
 	ManifestName = "manifest/hlx-collect-manifest.json"
 	IndexName    = "evidence.db"
@@ -86,17 +90,29 @@ func decodeEntry(key providers.Key, row []byte) (providers.Entry, error) {
 	return entry, nil
 }
 
-// location is where a body's frames lie in the pack.
+// location is where a body's frames lie.
 type location struct {
+	pack   int
 	offset int64
 	record store.Record
 }
 
-func (l location) encode() []byte {
-	return l.record.Append(binary.AppendUvarint(nil, uint64(l.offset)))
+func (l location) encode(format int) (row []byte) {
+	if format >= sharedFormat {
+		row = binary.AppendUvarint(row, uint64(l.pack))
+	}
+	return l.record.Append(binary.AppendUvarint(row, uint64(l.offset)))
 }
 
-func decodeLocation(row []byte) (location, error) {
+func (s *Snapshot) decodeLocation(row []byte) (location, error) {
+	var pack uint64
+	if s.header.Snapshot.FormatVersion >= sharedFormat && len(row) > 0 {
+		var n int
+		if pack, n = binary.Uvarint(row); n <= 0 || pack >= uint64(len(s.packs)) {
+			return location{}, fmt.Errorf("%w: its body is in no pack of the snapshot", store.ErrCorrupt)
+		}
+		row = row[n:]
+	}
 	offset, n := binary.Uvarint(row)
 	if n <= 0 || offset > math.MaxInt64/2 {
 		return location{}, fmt.Errorf("%w: its body is not in the index", store.ErrCorrupt)
@@ -105,7 +121,7 @@ func decodeLocation(row []byte) (location, error) {
 	if err == nil && len(rest) > 0 {
 		err = fmt.Errorf("%w: its frame table has trailing bytes", store.ErrCorrupt)
 	}
-	return location{offset: int64(offset), record: record}, err
+	return location{int(pack), int64(offset), record}, err
 }
 
 // identity computes a snapshot's id from its entries in key order.

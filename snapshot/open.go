@@ -20,7 +20,7 @@ type Snapshot struct {
 	dir          string
 	header       manifest.Header
 	index        *index
-	pack         *os.File
+	packs        []*os.File
 	dictionaries dictionaries
 	derived      derivedFiles
 }
@@ -31,10 +31,12 @@ type Options struct {
 	BundleDir string
 	// Derivers have a validation compute the derived files again. Without them it checks only their checksums.
 	Derivers []Deriver
+	// IsKnownSound, if set, spares a validation the packs and files of attempts that were checked before.
+	IsKnownSound func(manifest.File) bool
 }
 
 // Open opens a snapshot folder, bundle or latest file. It checks the manifest's header and the whole index at once,
-// and each frame of the pack when it is read. A failure is a *Problem.
+// and each frame of a pack when it is read. A failure is a *Problem.
 func Open(path string, options Options) (s *Snapshot, err error) {
 	err = viaLatest(path, func(target string) (err error) {
 		s, err = openAt(target, options)
@@ -72,8 +74,8 @@ func (s *Snapshot) Close() error {
 	if s.index != nil {
 		errs = append(errs, s.index.close())
 	}
-	if s.pack != nil {
-		errs = append(errs, s.pack.Close())
+	for _, pack := range s.packs {
+		errs = append(errs, pack.Close())
 	}
 	return errors.Join(errs...)
 }
@@ -116,7 +118,7 @@ func readHeader(dir string) (manifest.Header, error) {
 	if header.Snapshot.FormatVersion < 1 {
 		return header, damaged("the manifest describes no snapshot")
 	}
-	return header, nil
+	return header, CheckNames(header.Snapshot.Contents)
 }
 
 func newerFormat(version int) *Problem {
@@ -128,8 +130,13 @@ func newerFormat(version int) *Problem {
 }
 
 func (s *Snapshot) openFiles() (err error) {
-	if s.pack, err = openSized(s.dir, PackName, s.header.Snapshot.Pack); err != nil {
-		return err
+	// All are opened now, so that a version which is removed meanwhile stays whole for this reader.
+	for _, want := range s.Packs() {
+		pack, err := openSized(s.dir, want.Name, want)
+		if err != nil {
+			return err
+		}
+		s.packs = append(s.packs, pack)
 	}
 	if s.index, err = openIndex(s.dir, s.header.Snapshot.Index); err == nil {
 		err = s.index.view(s.checkMeta)

@@ -3,140 +3,80 @@ package snapshot
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"fmt"
+	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/manifest"
-	"github.com/hlx/hlx/providers"
 )
 
-// packer writes each distinct body once, in the order of the first key that names it, and gathers the index's rows.
-// One goroutine plans the bodies and another writes them, while those in between are being compressed.
-type packer struct {
-	planner
-	sizes    map[store.Digest]int64
-	keys     []row
-	id       identity
-	contents manifest.Contents
-
-	out    *bufio.Writer
-	offset int64
-	bodies []row
-}
-
-func writeEvidence(ctx context.Context, dir string, evidence Evidence) (manifest.Contents, error) {
-	file, err := os.Create(filepath.Join(dir, PackName))
-	if err != nil {
-		return manifest.Contents{}, err
-	}
-	p := &packer{
-		planner: planner{source: evidence, dictionaries: newDictionaries()},
-		out:     bufio.NewWriterSize(file, 256<<10), sizes: map[store.Digest]int64{}, id: newIdentity(),
-	}
-	if err = p.addAll(ctx, evidence); err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		return p.contents, err
-	}
-	p.contents.ID, p.contents.FormatVersion = p.id.String(), FormatVersion
-	if err := p.writeIndex(filepath.Join(dir, IndexName)); err != nil {
-		return p.contents, err
-	}
-	if p.contents.Pack, err = describeFile(dir, PackName); err != nil {
-		return p.contents, err
-	}
-	p.contents.Index, err = describeFile(dir, IndexName)
-	return p.contents, err
-}
-
-func describeFile(dir, name string) (manifest.File, error) {
-	file, err := os.Open(filepath.Join(dir, name))
+// writePack writes some bodies to evidence.pack, which will be the pack with a number, and notes where each lies. One
+// goroutine plans the bodies and another writes them, while those in between are being compressed.
+func (b *build) writePack(ctx context.Context, bodies []*distinctBody, number int) (manifest.File, error) {
+	file, err := os.Create(pathIn(b.dir, PackName))
 	if err != nil {
 		return manifest.File{}, err
 	}
-	defer file.Close()
-	return describe(name, file)
-}
-
-func (p *packer) addAll(ctx context.Context, catalog providers.Catalog) error {
-	n, _ := p.out.WriteString(packMagic)
-	p.offset = int64(n)
+	hash := sha256.New()
+	p := &packer{out: bufio.NewWriterSize(io.MultiWriter(file, hash), 256<<10), next: location{pack: number}}
 	group, ctx := errgroup.WithContext(ctx)
 	queue := make(chan *planned, 2*min(runtime.GOMAXPROCS(0), 4))
-	group.Go(func() error {
-		defer close(queue)
-		for entry, err := range catalog.List(ctx, "") {
-			if err == nil {
-				err = p.add(ctx, entry, queue)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	group.Go(func() error {
-		for body := range queue {
-			if err := p.write(body); err != nil {
-				return err
-			}
-		}
-		return p.out.Flush()
-	})
-	err := group.Wait()
+	group.Go(func() error { return b.planAll(ctx, bodies, queue) })
+	group.Go(func() error { return p.writeAll(queue) })
+	if err = group.Wait(); err == nil {
+		err = file.Sync()
+	}
 	for abandoned := range queue {
 		abandoned.close()
 	}
-	return err
+	return manifest.File{Name: PackName, Bytes: p.next.offset, SHA256: hex.EncodeToString(hash.Sum(nil))}, errors.Join(err, file.Close())
 }
 
-func (p *packer) add(ctx context.Context, entry providers.Entry, queue chan<- *planned) error {
-	if len(p.keys) > 0 && string(p.keys[len(p.keys)-1].key) >= string(entry.Key) {
-		return fmt.Errorf("the evidence lists %s out of order", entry.Key)
-	}
-	value, err := encodeEntry(entry)
-	if err != nil {
-		return err
-	}
-	p.keys = append(p.keys, row{[]byte(entry.Key), value})
-	p.id.add(entry)
-	p.contents.Keys++
-	if entry.Failure != nil {
-		p.contents.RecordedFailures++
-		return nil //nolint:nilerr // a recorded failure is evidence
-	}
-	digest := store.Digest(value[entryHeadBytes:])
-	if _, packed := p.sizes[digest]; !packed {
-		body, err := p.plan(ctx, entry.Key, digest)
+func (b *build) planAll(ctx context.Context, bodies []*distinctBody, queue chan<- *planned) error {
+	defer close(queue)
+	for _, body := range bodies {
+		plan, err := b.plan(ctx, body)
 		if err != nil {
 			return err
 		}
-		p.sizes[digest] = body.source.Entry().Size
 		select {
-		case queue <- body:
+		case queue <- plan:
 		case <-ctx.Done():
-			body.close()
+			plan.close()
 			return ctx.Err()
 		}
 	}
-	p.contents.RawBytes += p.sizes[digest]
 	return nil
 }
 
-// write leaves it to validation to compare the bytes with the digest that was listed.
-func (p *packer) write(body *planned) error {
-	defer body.close()
-	record, err := body.writeTo(p.out)
-	// A slice of the body's own digest would keep all its frames in memory.
-	digest := body.digest
-	p.bodies = append(p.bodies, row{digest[:], location{p.offset, record}.encode()})
-	p.offset += record.StoredSize()
-	return err
+func (b *build) plan(ctx context.Context, body *distinctBody) (*planned, error) {
+	if body.isEarlier {
+		return planMove(b.Previous, body), nil
+	}
+	return b.planner.plan(ctx, body)
+}
+
+type packer struct {
+	out  *bufio.Writer
+	next location
+}
+
+// writeAll leaves it to validation to compare the bytes with the digests that were listed.
+func (p *packer) writeAll(queue <-chan *planned) error {
+	n, _ := p.out.WriteString(packMagic)
+	p.next.offset = int64(n)
+	for plan := range queue {
+		record, err := plan.writeTo(p.out)
+		if plan.close(); err != nil {
+			return err
+		}
+		plan.body.at = location{p.next.pack, p.next.offset, record}
+		p.next.offset += record.StoredSize()
+	}
+	return p.out.Flush()
 }

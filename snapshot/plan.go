@@ -25,16 +25,30 @@ type planner struct {
 	dictionaries dictionaries
 }
 
+func isAlikeSize(record store.Record) bool {
+	return record.Size() >= minAlikeBytes && record.Size() <= maxAlikeBytes && record.IsCompressed()
+}
+
 // base is a body that stands alone.
 type base struct {
-	key    providers.Key
-	digest store.Digest
+	sketched
 	record store.Record
+	open   func() (*store.Body, error)
+	// isEarlier says that it lies in the previous version, and may have been damaged there.
+	isEarlier bool
+}
+
+func (p *planner) addBase(b base) {
+	p.likeness.add(len(p.bases), b.features)
+	p.bases = append(p.bases, b)
+	if stale := len(p.bases) - 1 - maxSketches; stale >= 0 {
+		p.bases[stale].features = nil
+	}
 }
 
 // planned is a body on its way into the pack.
 type planned struct {
-	digest  store.Digest
+	body    *distinctBody
 	source  providers.Body
 	writeTo func(io.Writer) (store.Record, error)
 	work    sync.WaitGroup
@@ -46,45 +60,55 @@ func (p *planned) close() {
 }
 
 // plan opens a body, and starts to compress it if it resembles an earlier one.
-func (p *planner) plan(ctx context.Context, key providers.Key, digest store.Digest) (*planned, error) {
-	source, err := p.open(ctx, key)
+func (p *planner) plan(ctx context.Context, body *distinctBody) (*planned, error) {
+	source, err := p.open(ctx, body.key)
 	if err != nil {
 		return nil, err
 	}
-	body := &planned{digest: digest, source: source, writeTo: func(w io.Writer) (store.Record, error) { return writeAlone(w, source) }}
+	plan := &planned{body: body, source: source, writeTo: func(w io.Writer) (store.Record, error) { return writeAlone(w, source) }}
 	framed, ok := source.(*store.Body)
-	if size := source.Entry().Size; !ok || size < minAlikeBytes || size > maxAlikeBytes || !framed.Record().IsCompressed() {
-		return body, nil
+	if !ok || !isAlikeSize(framed.Record()) {
+		return plan, nil
 	}
 	text, err := framed.Text(0)
 	if err != nil {
-		body.close()
+		plan.close()
 		return nil, err
 	}
 	features := sketch(text)
-	if i, found := p.likeness.closest(features); found {
-		p.compressAgainst(ctx, body, framed, p.bases[i])
-	} else {
-		p.likeness.add(len(p.bases), features)
-		p.bases = append(p.bases, base{key, digest, framed.Record()})
+	if i, found := p.likeness.closest(features); found && p.isReadable(p.bases[i], framed.Record().Frames()) {
+		p.compressAgainst(plan, framed, p.bases[i])
+		return plan, nil
 	}
-	return body, nil
+	p.addBase(base{sketched: sketched{body.digest, features}, record: framed.Record(), open: func() (*store.Body, error) {
+		source, err := p.open(ctx, body.key)
+		framed, _ := source.(*store.Body)
+		return framed, err
+	}})
+	return plan, nil
 }
 
-func (p *planner) compressAgainst(ctx context.Context, body *planned, framed *store.Body, like base) {
-	dictionary := p.dictionaries.of(like.digest, like.record, func() (*store.Body, error) {
-		source, err := p.open(ctx, like.key)
-		if err != nil {
-			return nil, err
+// isReadable keeps damage in an older pack from spreading to the new one.
+func (p *planner) isReadable(b base, frames int) bool {
+	dictionary := p.dictionaries.of(b.digest, b.record, b.open)
+	for frame := 0; b.isEarlier && frame < frames; frame++ {
+		if _, err := dictionary(frame); err != nil {
+			return false
 		}
-		return source.(*store.Body), nil
-	})
+	}
+	return true
+}
+
+func (p *planner) compressAgainst(plan *planned, framed *store.Body, like base) {
+	dictionary := p.dictionaries.of(like.digest, like.record, like.open)
+	// The record keeps this, and must not keep all of like with it.
+	digest := like.digest
 	var frames bytes.Buffer
 	var record store.Record
 	var err error
-	body.work.Go(func() { record, err = framed.Recode(&frames, &like.digest, dictionary) })
-	body.writeTo = func(w io.Writer) (store.Record, error) {
-		if body.work.Wait(); err == nil {
+	plan.work.Go(func() { record, err = framed.Recode(&frames, &digest, dictionary) })
+	plan.writeTo = func(w io.Writer) (store.Record, error) {
+		if plan.work.Wait(); err == nil {
 			_, err = frames.WriteTo(w)
 		}
 		return record, err

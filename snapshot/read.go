@@ -25,7 +25,7 @@ func (s *Snapshot) find(key providers.Key) (item held, isHeld bool, err error) {
 	err = s.index.view(func(tx *bbolt.Tx) (err error) {
 		if row := tx.Bucket(keysBucket).Get([]byte(key)); row != nil {
 			isHeld = true
-			item, err = resolve(tx, key, row)
+			item, err = s.resolve(tx, key, row)
 		}
 		return err
 	})
@@ -84,21 +84,21 @@ func (s *Snapshot) body(item held) *store.Body {
 }
 
 func (s *Snapshot) frames(entry providers.Entry, at location) *store.Body {
-	return store.NewBody(entry, at.record, io.NewSectionReader(s.pack, at.offset, at.record.StoredSize()))
+	return store.NewBody(entry, at.record, io.NewSectionReader(s.packs[at.pack], at.offset, at.record.StoredSize()))
 }
 
-func resolve(tx *bbolt.Tx, key providers.Key, row []byte) (held, error) {
+func (s *Snapshot) resolve(tx *bbolt.Tx, key providers.Key, row []byte) (held, error) {
 	entry, err := decodeEntry(key, row)
 	if err != nil || entry.Failure != nil {
 		return held{entry: entry}, err
 	}
-	at, err := decodeLocation(tx.Bucket(bodiesBucket).Get(row[entryHeadBytes:]))
+	at, err := s.decodeLocation(tx.Bucket(bodiesBucket).Get(row[entryHeadBytes:]))
 	entry.Size, entry.Lines = at.record.Size(), at.record.Lines()
 	item := held{entry: entry, location: at}
 	if err != nil || at.record.Base == nil {
 		return item, err
 	}
-	if item.base, err = decodeLocation(tx.Bucket(bodiesBucket).Get(at.record.Base[:])); err == nil && (item.base.record.Base != nil || item.base.record.Frames() == 0) {
+	if item.base, err = s.decodeLocation(tx.Bucket(bodiesBucket).Get(at.record.Base[:])); err == nil && (item.base.record.Base != nil || item.base.record.Frames() == 0) {
 		err = fmt.Errorf("%w: its dictionary does not stand alone", store.ErrCorrupt)
 	}
 	return item, err
@@ -124,7 +124,7 @@ func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
 		for from := []byte(prefix); from != nil; {
 			var batch []held
 			err := s.index.view(func(tx *bbolt.Tx) (err error) {
-				batch, from, err = readBatch(tx, prefix, from)
+				batch, from, err = s.readBatch(tx, prefix, from)
 				return err
 			})
 			for _, item := range batch {
@@ -141,7 +141,7 @@ func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
 }
 
 // readBatch returns entries from a key on, and the key to go on from, which is nil at the end.
-func readBatch(tx *bbolt.Tx, prefix providers.Key, from []byte) (batch []held, next []byte, err error) {
+func (s *Snapshot) readBatch(tx *bbolt.Tx, prefix providers.Key, from []byte) (batch []held, next []byte, err error) {
 	const batchSize = 256
 	rows := tx.Bucket(keysBucket).Cursor()
 	for name, row := rows.Seek(from); name != nil && bytes.HasPrefix(name, []byte(prefix)); name, row = rows.Next() {
@@ -152,7 +152,7 @@ func readBatch(tx *bbolt.Tx, prefix providers.Key, from []byte) (batch []held, n
 		case !key.Under(prefix):
 			continue
 		}
-		item, err := resolve(tx, key, row)
+		item, err := s.resolve(tx, key, row)
 		if err != nil {
 			return batch, nil, problemOfKey(key, err)
 		}

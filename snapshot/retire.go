@@ -19,8 +19,7 @@ var ErrInUse = errors.New("a replay has it open")
 // is open, and one that holds anything but a snapshot's files.
 func Retire(dir, to string) error {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		isOwn := slices.Contains(fileNames, name) || name == "." || name == path.Dir(ManifestName) || isDerived(name, entry)
-		if err == nil && (!isOwn || entry.Type()&fs.ModeSymlink != 0) {
+		if err == nil && !isOwn(name, entry) {
 			return fmt.Errorf("it holds %q, which hlx did not write", name)
 		}
 		return err
@@ -40,6 +39,9 @@ func Retire(dir, to string) error {
 	return errors.Join(lock.Close(), os.Rename(dir, to))
 }
 
-func isDerived(name string, entry fs.DirEntry) bool {
-	return derivedName().MatchString(name) || entry != nil && entry.IsDir() && (name == derivedFolder || path.Dir(name) == derivedFolder)
+func isOwn(name string, entry fs.DirEntry) bool {
+	if entry.IsDir() {
+		return slices.Contains([]string{".", path.Dir(ManifestName), sharedFolder, derivedFolder}, name) || path.Dir(name) == derivedFolder
+	}
+	return entry.Type().IsRegular() && (slices.Contains(fileNames, name) || sharedName().MatchString(name) || derivedName().MatchString(name))
 }

@@ -98,22 +98,29 @@ func extractSnapshot(archive *zip.Reader, root, dir string, room *uint64) error 
 	for _, member := range slices.Backward(archive.File) {
 		members[memberPath(member)] = member
 	}
-	for _, name := range fileNames {
+	take := func(name string) error {
 		member := members[path.Join(root, name)]
 		if member == nil {
 			return problemOf(name, fs.ErrNotExist)
 		}
-		if err := extract(member, pathIn(dir, name), room); err != nil {
-			return err
+		return extract(member, pathIn(dir, name), room)
+	}
+	if err := take(ManifestName); err != nil {
+		return err
+	}
+	header, err := readHeader(dir)
+	if err != nil {
+		return err
+	}
+	files := RequiredFiles(header.Snapshot.Contents)
+	for _, file := range DerivedFiles(header.Snapshot.Contents) {
+		if members[path.Join(root, file.Name)] != nil {
+			files = append(files, file)
 		}
 	}
-	// Whoever opens the folder reports what is wrong with its manifest.
-	header, _ := readHeader(dir)
-	for _, file := range DerivedFiles(header.Snapshot.Contents) {
-		if member := members[path.Join(root, file.Name)]; member != nil {
-			if err := extract(member, pathIn(dir, file.Name), room); err != nil {
-				return err
-			}
+	for _, file := range files {
+		if err := take(file.Name); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -85,7 +85,7 @@ func (v *validator) checkAt(ctx context.Context, path string, options Options) e
 	if err != nil {
 		return problemOf(ManifestName, err)
 	}
-	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, options.Derivers)
+	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, options)
 	return nil
 }
 
@@ -104,20 +104,25 @@ func (v *validator) fail(name string, err error) {
 	}
 }
 
-func (v *validator) check(ctx context.Context, s *Snapshot, derivers []Deriver) {
+func (v *validator) check(ctx context.Context, s *Snapshot, options Options) {
 	contents := s.header.Snapshot.Contents
 	v.report.ID, v.report.FormatVersion = contents.ID, contents.FormatVersion
 	v.warnOfGaps(s.header)
-	v.fail(PackName, checkDigest(s.dir, PackName, contents.Pack))
+	isSpared := map[string]bool{}
+	for _, file := range RequiredFiles(contents)[1:] {
+		if isSpared[file.Name] = options.IsKnownSound != nil && options.IsKnownSound(file); !isSpared[file.Name] {
+			v.fail(file.Name, checkDigest(s.dir, file.Name, file))
+		}
+	}
 	defer s.Close()
 	if err := s.openFiles(); err != nil {
 		v.fail(IndexName, err)
 		v.fail(IndexName, checkDigest(s.dir, IndexName, contents.Index))
 		return
 	}
-	v.checkEntries(ctx, s)
+	v.checkEntries(ctx, s, isSpared)
 	v.fail(ManifestName, v.checkAttempts(ctx, s))
-	v.checkDerived(ctx, s, derivers)
+	v.checkDerived(ctx, s, options.Derivers)
 }
 
 // checkDerived takes a missing file for a mere loss of speed, since users may delete them and the first release drops them.
@@ -151,12 +156,13 @@ func (v *validator) warnOfGaps(header manifest.Header) {
 	}
 }
 
-// checkEntries decodes each distinct body and recomputes the id.
-func (v *validator) checkEntries(ctx context.Context, s *Snapshot) {
+// checkEntries decodes each distinct body, but those in the packs that are spared, and recomputes the id.
+func (v *validator) checkEntries(ctx context.Context, s *Snapshot, isSpared map[string]bool) {
 	var bodies errgroup.Group
 	bodies.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	defer bodies.Wait() //nolint:errcheck // its tasks report through v
-	id, seen, unclaimed := newIdentity(), map[string]bool{}, s.header.Snapshot.Pack.Bytes-int64(len(packMagic))
+	id, seen, packs := newIdentity(), map[string]bool{}, s.Packs()
+	claimed := make([]int64, len(packs))
 	for item, err := range s.scan("") {
 		if err != nil || ctx.Err() != nil {
 			v.fail(IndexName, err)
@@ -174,13 +180,17 @@ func (v *validator) checkEntries(ctx context.Context, s *Snapshot) {
 			seen[item.entry.Digest] = true
 			v.report.Bodies++
 			// Bodies that shared frames could make a small pack take for ever to check.
-			if unclaimed -= item.record.StoredSize(); unclaimed < 0 {
-				v.fail(IndexName, damaged("%s names more frames than %s holds", IndexName, PackName))
+			pack := packs[item.pack]
+			if claimed[item.pack] += item.record.StoredSize(); claimed[item.pack] > pack.Bytes-int64(len(packMagic)) {
+				v.fail(IndexName, damaged("%s names more frames than %s holds", IndexName, pack.Name))
 				return
+			}
+			if isSpared[pack.Name] {
+				continue
 			}
 			bodies.Go(func() error {
 				body := s.body(item)
-				v.fail(PackName, body.Verify())
+				v.fail(pack.Name, body.Verify())
 				return body.Close()
 			})
 		}

@@ -61,10 +61,13 @@ func stageBeside(destination string) (*store.Scratch, error) {
 	return staging, nil
 }
 
-// Writer writes snapshots. The zero Writer adds no derived files.
+// Writer writes snapshots. The zero Writer writes format 1, with no derived files.
 type Writer struct {
 	Derivers []Deriver
-	// Previous, if set, is an earlier version whose work is taken over where that still holds.
+	// Shared writes format 2.
+	Shared bool
+	// Previous, if set, is an earlier version whose work is taken over where that still holds. With Shared, its packs are
+	// linked, and may hold bodies that have left. Without Previous everything is packed anew, and nothing else remains.
 	Previous *Snapshot
 }
 
@@ -85,14 +88,17 @@ func (w Writer) Write(ctx context.Context, destination string, evidence Evidence
 	if !IsBundle(destination) {
 		own.Snapshot.ManifestPath = filepath.Join(destination, filepath.FromSlash(ManifestName))
 	}
-	report, err := Receive(ctx, destination, Options{}, func(dir string) (err error) {
-		if own.Snapshot.Contents, err = writeEvidence(ctx, dir, evidence); err != nil {
+	var built *build
+	options := Options{IsKnownSound: func(file manifest.File) bool { return built.isLinked(file) }}
+	report, err := Receive(ctx, destination, options, func(dir string) (err error) {
+		if built, err = w.build(ctx, dir, evidence); err != nil {
 			return err
 		}
-		if own.Snapshot.Derived, err = w.derive(ctx, dir, own.Header); err != nil {
+		own.Snapshot.Contents = built.contents
+		if own.Snapshot.Derived, err = built.derive(ctx, own.Header); err != nil {
 			return err
 		}
-		return own.Save(filepath.Join(dir, filepath.FromSlash(ManifestName)))
+		return own.Save(pathIn(dir, ManifestName))
 	})
 	if report != nil && !report.Valid {
 		err = fmt.Errorf("%w: %s; check the disk, clear the cache and collect again", ErrInvalid, report.Errors[0].Message)
@@ -132,11 +138,20 @@ func Receive(ctx context.Context, destination string, options Options, fill func
 	if !report.Valid {
 		return report, report.Errors[0]
 	}
-	if err := errors.Join(fileio.SyncDir(manifestDir), fileio.SyncDir(dir)); err != nil {
+	if err := syncFolders(dir); err != nil {
 		return nil, err
 	}
 	report.Path = destination
 	return report, publish(dir, destination)
+}
+
+func syncFolders(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return fileio.SyncDir(path)
+	})
 }
 
 func publish(built, destination string) error {

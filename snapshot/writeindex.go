@@ -1,32 +1,78 @@
 package snapshot
 
 import (
-	"bytes"
 	"errors"
 	"os"
-	"slices"
-	"strconv"
 
 	"go.etcd.io/bbolt"
 )
 
-type row struct{ key, value []byte }
+// rowsPerCommit bounds the rows that bbolt holds in memory.
+const rowsPerCommit = 8192
 
-// writeIndex fills one bucket per transaction, in key order, so that the same entries give the same bytes.
-func (p *packer) writeIndex(path string) error {
+// indexWriter fills one bucket after another, each in key order, so that the same entries give the same bytes.
+type indexWriter struct {
+	db     *bbolt.DB
+	tx     *bbolt.Tx
+	bucket *bbolt.Bucket
+	name   []byte
+	rows   int
+}
+
+func createIndex(path string) (*indexWriter, error) {
 	db, err := bbolt.Open(path, 0o666, &bbolt.Options{PageSize: pageSize, NoSync: true, NoGrowSync: true})
-	if err != nil {
+	return &indexWriter{db: db}, err
+}
+
+// start commits what was put so far, and goes on in a bucket.
+func (w *indexWriter) start(name []byte) (err error) {
+	if err := w.commit(); err != nil {
 		return err
 	}
-	slices.SortFunc(p.bodies, func(a, b row) int { return bytes.Compare(a.key, b.key) })
-	meta := []row{{versionKey, []byte(strconv.Itoa(FormatVersion))}, {idKey, []byte(p.contents.ID)}}
+	if w.tx, err = w.db.Begin(true); err != nil {
+		return err
+	}
+	if w.bucket, err = w.tx.CreateBucketIfNotExists(name); err == nil {
+		w.bucket.FillPercent, w.name, w.rows = 1, name, 0
+	}
+	return err
+}
+
+func (w *indexWriter) commit() error {
+	tx := w.tx
+	if w.tx = nil; tx == nil {
+		return nil
+	}
+	return tx.Commit()
+}
+
+// put takes bytes that must not change afterwards.
+func (w *indexWriter) put(key, value []byte) error {
+	if w.rows == rowsPerCommit {
+		if err := w.start(w.name); err != nil {
+			return err
+		}
+	}
+	w.rows++
+	return w.bucket.Put(key, value)
+}
+
+// abandon is harmless after finish.
+func (w *indexWriter) abandon() {
+	if w.tx != nil {
+		_ = w.tx.Rollback()
+	}
+	_ = w.db.Close()
+}
+
+func (w *indexWriter) finish() error {
 	var used int64
-	err = errors.Join(fill(db, metaBucket, meta), fill(db, keysBucket, p.keys), fill(db, bodiesBucket, p.bodies),
-		db.View(func(tx *bbolt.Tx) error {
-			used = tx.Size()
-			return nil
-		}))
-	if err = errors.Join(err, db.Close()); err != nil {
+	path := w.db.Path()
+	err := errors.Join(w.commit(), w.db.View(func(tx *bbolt.Tx) error {
+		used = tx.Size()
+		return nil
+	}))
+	if err = errors.Join(err, w.db.Close()); err != nil {
 		return err
 	}
 	// bbolt grows a file ahead of its use.
@@ -35,20 +81,4 @@ func (p *packer) writeIndex(path string) error {
 		return err
 	}
 	return errors.Join(file.Truncate(used), file.Sync(), file.Close())
-}
-
-func fill(db *bbolt.DB, name []byte, rows []row) error {
-	return db.Update(func(tx *bbolt.Tx) error {
-		bucket, err := tx.CreateBucket(name)
-		if err != nil {
-			return err
-		}
-		bucket.FillPercent = 1
-		for _, r := range rows {
-			if err := bucket.Put(r.key, r.value); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

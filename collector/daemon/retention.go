@@ -9,18 +9,23 @@ import (
 )
 
 // surplus names the versions that are past a bound. The latest counts first and is never among them; the rest count
-// from the newest. Before them all come as many new versions as are expected, each of the latest's size.
+// from the newest. Before them all come as many new versions as are expected, each adding what the latest did.
 func (keep Retention) surplus(versions []version, latest string, expected int, now time.Time) (names []string) {
 	count, bytes := 1+expected, int64(0)
 	if i := slices.IndexFunc(versions, func(v version) bool { return v.Name == latest }); i >= 0 {
-		bytes = int64(count) * versions[i].Bytes
+		bytes = versions[i].Bytes + int64(expected)*(versions[i].Bytes-versions[i].SharedBytes)
 	}
+	// shared has, by name, the bytes of a version that a newer one counts already.
+	shared := map[string]int64{}
 	for _, v := range slices.Backward(versions) {
+		if !v.Pending {
+			shared[v.SharedWith] = v.SharedBytes
+		}
 		// A pending version is about to become the latest.
 		if v.Name == latest || v.Pending {
 			continue
 		}
-		count, bytes = count+1, bytes+v.Bytes
+		count, bytes = count+1, bytes+v.Bytes-shared[v.Name]
 		tooMany := keep.Count > 0 && count > keep.Count
 		tooLarge := keep.Bytes > 0 && bytes > keep.Bytes
 		tooOld := keep.Age > 0 && now.Sub(v.CreatedAt) > keep.Age

@@ -301,6 +301,22 @@ func TestRetentionBounds(t *testing.T) {
 	}
 }
 
+func TestRetentionCountsWhatVersionsShareOnce(t *testing.T) {
+	t.Parallel()
+	versions := []version{{Name: "a", Bytes: 100}}
+	for _, name := range []string{"b", "c", "d"} {
+		versions = append(versions, version{Name: name, Bytes: 100, SharedBytes: 90, SharedWith: versions[len(versions)-1].Name})
+	}
+	if got := bytesOf(versions); got != 130 {
+		t.Errorf("they take %d bytes, want 130", got)
+	}
+	for expected, want := range []string{"a", "b a"} {
+		if got := strings.Join(Retention{Bytes: 120}.surplus(versions, "d", expected, time.Now()), " "); got != want {
+			t.Errorf("with %d to come, %q are removed, want %q", expected, got, want)
+		}
+	}
+}
+
 func TestDamagedRecordDeletesNothing(t *testing.T) {
 	t.Parallel()
 	for _, content := range []string{"{", `{"versions":[{"name":"../precious"},{"name":"20260101T000000Z-0123456789ab"}]}`} {

@@ -343,7 +343,8 @@ func TestDamagedOrMissingLatestIsMended(t *testing.T) {
 	if w.expect(Complete, unchanged); w.latest() != first.Version {
 		t.Errorf("latest is %q", w.latest())
 	}
-	must(t, os.Truncate(filepath.Join(w.job.Export, first.Version, "evidence.pack"), 10))
+	packs, _ := filepath.Glob(filepath.Join(w.job.Export, first.Version, "packs", "*.pack"))
+	must(t, os.Truncate(packs[0], 10))
 	if second := w.expect(Complete, changed); second.SnapshotID != first.SnapshotID || second.Version == first.Version {
 		t.Errorf("got %+v after %+v", second, first)
 	}

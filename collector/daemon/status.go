@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hlx/hlx/snapshot"
@@ -59,11 +60,8 @@ func (r *runner) status() JobStatus { return r.shown.Load().status(r.job, r.Cloc
 
 func (r record) status(job Job, now time.Time) JobStatus {
 	status := JobStatus{Name: job.Name, Stale: r.isStale(job, now), State: r.State, NextRun: r.due(job.Schedule, now).UTC(), Export: job.Export}
-	for _, v := range r.Versions {
-		if !v.Pending {
-			status.Versions, status.Bytes = status.Versions+1, status.Bytes+v.Bytes
-		}
-	}
+	settled := slices.DeleteFunc(slices.Clone(r.Versions), func(v version) bool { return v.Pending })
+	status.Versions, status.Bytes = len(settled), bytesOf(settled)
 	var err error
 	if status.Latest, err = snapshot.Latest(job.Export); err != nil && !r.LastSuccess.IsZero() {
 		status.Stale, status.Error = true, "the latest file is missing or damaged; the next run rewrites it"

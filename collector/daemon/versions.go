@@ -22,6 +22,9 @@ type version struct {
 	Name      string    `json:"name"`
 	CreatedAt time.Time `json:"createdAt"`
 	Bytes     int64     `json:"bytes"`
+	// SharedBytes of them are the same files as those of the version SharedWith.
+	SharedBytes int64  `json:"sharedBytes,omitempty"`
+	SharedWith  string `json:"sharedWith,omitempty"`
 	// Pending lasts until latest has named it.
 	Pending bool `json:"pending,omitempty"`
 	// Unpublished lasts until it has been pushed, if the job pushes.
@@ -62,7 +65,25 @@ func (r *runner) settleVersions() (string, error) {
 		return "", fmt.Errorf("rewrite %s: %w", snapshot.LatestName, err)
 	}
 	newest.Pending, newest.Bytes = false, fileio.TreeBytes(r.pathOf(newest.Name))
+	if len(versions) > 1 {
+		newest.SharedWith = versions[len(versions)-2].Name
+		newest.SharedBytes = fileio.LinkedBytes(r.pathOf(newest.Name), r.pathOf(newest.SharedWith))
+	}
 	return newest.Name, r.save()
+}
+
+// bytesOf counts once what neighbouring versions share.
+func bytesOf(versions []version) (bytes int64) {
+	isCounted := map[string]bool{}
+	for _, v := range versions {
+		isCounted[v.Name] = true
+	}
+	for _, v := range versions {
+		if bytes += v.Bytes; isCounted[v.SharedWith] {
+			bytes -= v.SharedBytes
+		}
+	}
+	return bytes
 }
 
 func (r *runner) forgetMissingVersions() {

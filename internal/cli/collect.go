@@ -116,7 +116,7 @@ func printCollection(w io.Writer, m *manifest.Manifest) {
 		printf(w, "Manifest: %s", options.Manifest)
 	}
 	if s := m.Snapshot; s.Exported {
-		printf(w, "Snapshot: %s (%s, id %s)", s.Path, text.ByteSize(s.Index.Bytes+s.Pack.Bytes), s.ID)
+		printf(w, "Snapshot: %s (%s, id %s)", s.Path, text.ByteSize(s.StoredBytes()), s.ID)
 	}
 	printBaseline(w, m.Baseline)
 	printGaps(w, m.IncompleteDetails, 10)

@@ -92,7 +92,7 @@ func collect(ctx context.Context, w io.Writer, cacheDir, export string) (*manife
 	}
 	s := m.Snapshot
 	fmt.Fprintf(w, "   %d requests, %d gaps. The snapshot holds %d resources, %d bytes in %d:\n   %s\n",
-		len(sim.Requests()), len(m.IncompleteDetails), s.Keys, s.RawBytes, s.Index.Bytes+s.Pack.Bytes, s.Path)
+		len(sim.Requests()), len(m.IncompleteDetails), s.Keys, s.RawBytes, s.StoredBytes(), s.Path)
 	return m, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -86,4 +87,25 @@ func TreeBytes(root string) (total int64) {
 		return nil
 	})
 	return total
+}
+
+// LinkedBytes returns the size of the files below one folder that are hard links of files below another.
+func LinkedBytes(root, other string) (total int64) {
+	others := filesBelow(other)
+	for _, file := range filesBelow(root) {
+		if slices.ContainsFunc(others, func(twin fs.FileInfo) bool { return os.SameFile(file, twin) }) {
+			total += file.Size()
+		}
+	}
+	return total
+}
+
+func filesBelow(root string) (files []fs.FileInfo) {
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, info)
+		}
+		return nil
+	})
+	return files
 }

@@ -3,11 +3,12 @@ package oci
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
+	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -20,20 +21,32 @@ const (
 // maxArtifactBytes bounds the OCI manifest, which is a few KiB.
 const maxArtifactBytes = 1 << 20
 
-// part is one file of a snapshot, and one layer.
-type part struct {
-	name, mediaType string
-	maxBytes        int64
+// The media types of the layers, each of which is one file of the snapshot.
+const (
+	manifestType = "application/vnd.hlx.snapshot.manifest.v1+json"
+	indexType    = "application/vnd.hlx.snapshot.index.v1"
+	packType     = "application/vnd.hlx.snapshot.pack.v1"
+	attemptsType = "application/vnd.hlx.snapshot.attempts.v1"
+	derivedType  = "application/vnd.hlx.snapshot.derived.v1"
+)
+
+func mediaTypeOf(name string) string {
+	switch {
+	case name == snapshot.ManifestName:
+		return manifestType
+	case name == snapshot.IndexName:
+		return indexType
+	case strings.HasSuffix(name, ".pack"):
+		return packType
+	case strings.HasSuffix(name, ".zst"):
+		return attemptsType
+	}
+	return derivedType
 }
 
-var parts = []part{
-	{snapshot.ManifestName, "application/vnd.hlx.snapshot.manifest.v1+json", 2 << 30},
-	{snapshot.IndexName, "application/vnd.hlx.snapshot.index.v1", snapshot.MaxBundleBytes},
-	{snapshot.PackName, "application/vnd.hlx.snapshot.pack.v1", snapshot.MaxBundleBytes},
+func layerOf(file manifest.File) ocispec.Descriptor {
+	return ocispec.Descriptor{MediaType: mediaTypeOf(file.Name), Digest: digest.NewDigestFromEncoded(digest.SHA256, file.SHA256), Size: file.Bytes}
 }
-
-// derivedType is that of each derived file's layer. They follow the parts, and are found by their digests.
-const derivedType = "application/vnd.hlx.snapshot.derived.v1"
 
 // Transfer describes a snapshot that was pushed or pulled.
 type Transfer struct {
@@ -60,27 +73,39 @@ func sizeOf(layers []ocispec.Descriptor) (bytes int64) {
 	return bytes
 }
 
-// layersOf returns the layer of each part, and then those of derived files. It goes by media type, so no name from a registry becomes a path.
-func layersOf(artifact ocispec.Manifest) ([]ocispec.Descriptor, error) {
-	var layers []ocispec.Descriptor
-	for _, part := range parts {
-		i := slices.IndexFunc(artifact.Layers, func(layer ocispec.Descriptor) bool { return layer.MediaType == part.mediaType })
-		if i < 0 {
-			return nil, fmt.Errorf("it is not a snapshot that this hlx reads: it has no layer of type %s; give a reference that hlx snapshot push wrote", part.mediaType)
+// layersOf returns the layers of hlx's own types, the snapshot's manifest first. No name from a registry is kept, so none
+// becomes a path.
+func layersOf(artifact ocispec.Manifest) (layers []ocispec.Descriptor, _ error) {
+	for _, mediaType := range []string{manifestType, indexType, packType, attemptsType, derivedType} {
+		before := len(layers)
+		for _, layer := range artifact.Layers {
+			if layer.MediaType == mediaType {
+				layers = append(layers, ocispec.Descriptor{MediaType: layer.MediaType, Digest: layer.Digest, Size: layer.Size})
+			}
 		}
-		layer := artifact.Layers[i]
-		if layer.Size <= 0 || layer.Size > part.maxBytes {
-			return nil, fmt.Errorf("its %s is said to be %d bytes, and must be 1 to %d", part.name, layer.Size, part.maxBytes)
+		if len(layers) == before && mediaType != attemptsType && mediaType != derivedType {
+			return nil, fmt.Errorf(
+				"it is not a snapshot that this hlx reads: it has no layer of type %s; give a reference that hlx snapshot push wrote", mediaType)
 		}
-		if err := layer.Digest.Validate(); err != nil {
-			return nil, fmt.Errorf("the digest of its %s: %w", part.name, err)
-		}
-		layers = append(layers, ocispec.Descriptor{MediaType: layer.MediaType, Digest: layer.Digest, Size: layer.Size})
 	}
-	for _, layer := range artifact.Layers {
-		if layer.MediaType == derivedType && layer.Size > 0 && layer.Size <= snapshot.MaxBundleBytes {
-			layers = append(layers, ocispec.Descriptor{MediaType: layer.MediaType, Digest: layer.Digest, Size: layer.Size})
+	for _, layer := range layers {
+		if err := checkLayer(layer); err != nil {
+			return nil, err
 		}
 	}
 	return layers, nil
+}
+
+func checkLayer(layer ocispec.Descriptor) error {
+	maxBytes := int64(snapshot.MaxBundleBytes)
+	if layer.MediaType == manifestType {
+		maxBytes = manifest.MaxBytes
+	}
+	if layer.Size <= 0 || layer.Size > maxBytes {
+		return fmt.Errorf("its layer of type %s is said to be %d bytes, and must be 1 to %d", layer.MediaType, layer.Size, maxBytes)
+	}
+	if err := layer.Digest.Validate(); err != nil {
+		return fmt.Errorf("the digest of its layer of type %s: %w", layer.MediaType, err)
+	}
+	return nil
 }

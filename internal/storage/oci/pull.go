@@ -57,7 +57,7 @@ func Pull(ctx context.Context, reference, destination string, demands Demands, o
 type offer struct {
 	digest digest.Digest
 	id     string
-	// layers are in the order of parts.
+	// layers has the manifest first.
 	layers []ocispec.Descriptor
 }
 
@@ -102,23 +102,19 @@ func (r *repository) download(ctx context.Context, offered offer, dir string) er
 	if err != nil {
 		return err
 	}
-	derived := snapshot.DerivedFiles(contents)
-	for i, layer := range offered.layers {
-		at := slices.IndexFunc(derived, func(file manifest.File) bool { return layer.Digest.String() == "sha256:"+file.SHA256 })
-		var name string
-		switch {
-		case i > 0 && i < len(parts):
-			name = parts[i].name
-		case i > 0 && at >= 0:
-			name = derived[at].Name
-		default:
-			continue
+	for _, file := range slices.Concat(snapshot.RequiredFiles(contents), snapshot.DerivedFiles(contents)) {
+		if !offered.has(file) {
+			continue // It is a derived one.
 		}
-		if err := r.fetchFile(ctx, layer, dir, name); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		if err := r.fetchFile(ctx, layerOf(file), dir, file.Name); err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
 		}
 	}
 	return nil
+}
+
+func (o offer) has(file manifest.File) bool {
+	return slices.ContainsFunc(o.layers, func(layer ocispec.Descriptor) bool { return content.Equal(layer, layerOf(file)) })
 }
 
 func (o offer) agreesWith(manifestPath string) (manifest.Contents, error) {
@@ -133,8 +129,10 @@ func (o offer) agreesWith(manifestPath string) (manifest.Contents, error) {
 		err = fmt.Errorf("it has format version %d, and this hlx reads up to version %d; upgrade hlx", said.FormatVersion, snapshot.FormatVersion)
 	case err != nil:
 		err = fmt.Errorf("%s: %w; push it again", snapshot.ManifestName, err)
-	case said.ID != o.id || said.Index.Bytes != o.layers[1].Size || said.Pack.Bytes != o.layers[2].Size:
-		err = errors.New("the artifact's id or sizes are not those in the snapshot's manifest; push it again")
+	case said.ID != o.id || slices.ContainsFunc(snapshot.RequiredFiles(said.Contents), func(file manifest.File) bool { return !o.has(file) }):
+		err = errors.New("the artifact's id or sizes are not those in the snapshot's manifest, or its digests are not; push it again")
+	default:
+		err = snapshot.CheckNames(said.Contents)
 	}
 	return header.Snapshot.Contents, err
 }

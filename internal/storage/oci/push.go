@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -31,7 +30,7 @@ func Push(ctx context.Context, path, reference string, options Options, moreTags
 	if strings.Contains(r.Reference.Reference, ":") {
 		return nil, fmt.Errorf("%s names a digest, which is the result of a push; give a tag", r.Reference)
 	}
-	dir, contents, err := validFolder(ctx, path, options.Snapshot)
+	dir, contents, err := r.validFolder(ctx, path, options.Snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +42,8 @@ func Push(ctx context.Context, path, reference string, options Options, moreTags
 	if err := r.pushBlob(ctx, artifact.Config, bytes.NewReader(artifact.Config.Data)); err != nil {
 		return nil, r.explain("push", err)
 	}
-	for _, part := range partsIn(dir, contents) {
-		layer, err := r.pushPart(ctx, dir, part)
+	for _, file := range append([]manifest.File{{Name: snapshot.ManifestName}}, snapshot.FilesIn(dir, contents)...) {
+		layer, err := r.pushFile(ctx, dir, file)
 		if err != nil {
 			return nil, r.explain("push", err)
 		}
@@ -63,13 +62,20 @@ func Push(ctx context.Context, path, reference string, options Options, moreTags
 	return r.transfer(described.Digest, contents.ID, path, artifact.Layers), nil
 }
 
-// validFolder resolves a bundle or a latest file first, so that what is validated is what is sent.
-func validFolder(ctx context.Context, path string, options snapshot.Options) (string, manifest.Contents, error) {
+// validFolder resolves a bundle or a latest file first, so that what is validated is what is sent. A shared
+// pack that the repository has is not sent, so it is not read.
+func (r *repository) validFolder(ctx context.Context, path string, options snapshot.Options) (string, manifest.Contents, error) {
 	opened, err := snapshot.Open(path, options)
 	if err != nil {
 		return "", manifest.Contents{}, err
 	}
 	defer opened.Close()
+	if len(opened.Header().Snapshot.Packs) > 0 {
+		options.IsKnownSound = func(file manifest.File) bool {
+			exists, _ := r.Blobs().Exists(ctx, layerOf(file)) // The push reports a failure.
+			return exists
+		}
+	}
 	report, err := snapshot.Validate(ctx, opened.Dir(), options)
 	if err == nil && !report.Valid {
 		err = fmt.Errorf("%s is not valid, so nothing was pushed: %w", path, report.Errors[0])
@@ -77,29 +83,22 @@ func validFolder(ctx context.Context, path string, options snapshot.Options) (st
 	return opened.Dir(), opened.Header().Snapshot.Contents, err
 }
 
-// partsIn adds the derived files that are there.
-func partsIn(dir string, contents manifest.Contents) []part {
-	all := slices.Clone(parts)
-	for _, file := range snapshot.DerivedFiles(contents) {
-		if _, absent := os.Stat(filepath.Join(dir, filepath.FromSlash(file.Name))); absent == nil {
-			all = append(all, part{name: file.Name, mediaType: derivedType})
-		}
-	}
-	return all
-}
-
-func (r *repository) pushPart(ctx context.Context, dir string, part part) (ocispec.Descriptor, error) {
-	layer := ocispec.Descriptor{MediaType: part.mediaType, Annotations: map[string]string{ocispec.AnnotationTitle: part.name}}
-	file, err := os.Open(filepath.Join(dir, filepath.FromSlash(part.name)))
+// pushFile computes the digest only of the manifest, which has those of the rest.
+func (r *repository) pushFile(ctx context.Context, dir string, described manifest.File) (ocispec.Descriptor, error) {
+	layer := layerOf(described)
+	layer.Annotations = map[string]string{ocispec.AnnotationTitle: described.Name}
+	file, err := os.Open(filepath.Join(dir, filepath.FromSlash(described.Name)))
 	if err != nil {
 		return layer, err
 	}
 	defer file.Close()
-	digester := digest.SHA256.Digester()
-	if layer.Size, err = io.Copy(digester.Hash(), file); err != nil {
-		return layer, err
+	if described.SHA256 == "" {
+		digester := digest.SHA256.Digester()
+		if layer.Size, err = io.Copy(digester.Hash(), file); err != nil {
+			return layer, err
+		}
+		layer.Digest = digester.Digest()
 	}
-	layer.Digest = digester.Digest()
 	return layer, r.pushBlob(ctx, layer, io.NewSectionReader(file, 0, layer.Size))
 }
 
