@@ -35,7 +35,7 @@ var importRules = []importRule{
 		why:  "replay and the tools reach no provider, credential or program",
 		from: `/replay|/internal/app/offline|` + toolPackage, indirectly: true,
 		never: `/providers/(live.*|all/dial|folder/disk)|/collector.*|/internal/(app/online|storage/(cache|oci)|gitops/(runner|programs|checkout))` +
-			`|.*(sqlite|azidentity|oras-go).*`,
+			`|.*(sqlite|oras-go).*`,
 	},
 	{why: "a tool reads a Source", from: toolPackage + `|/internal/gitops/kube`, never: `net/http|os/exec`},
 	{why: "the vocabulary needs only the standard library", from: `/providers`, never: `/.*|[^/]*\..*`},

@@ -3,25 +3,18 @@ package azdolive
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
-	"os/exec"
 	"strings"
 	"time"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/hlx/hlx/providers/live"
 	"github.com/hlx/hlx/providers/live/credentials"
 )
 
 const (
-	tokenScope = "499b84ac-1321-427f-aa17-267ca6975798/.default"
-	fromEnv    = "environment variable"
-	fromCLI    = "AzureCliCredential"
-	remedy     = "Run `az login`, or set AZDO_TOKEN to a personal access token with the Build (read) and Test (read) scopes; " +
+	fromEnv = "environment variable"
+	fromCLI = "AzureCliCredential"
+	remedy  = "Run `az login`, or set AZDO_TOKEN to a personal access token with the Build (read) and Test (read) scopes; " +
 		"in a pipeline, map SYSTEM_ACCESSTOKEN: $(System.AccessToken) in the step's env."
 
 	cliMargin = 5 * time.Minute
@@ -60,10 +53,10 @@ func (a *Credentials) lookUp(ctx context.Context, previous credentials.Finding) 
 	soon := a.Now().Add(credentials.RememberNone)
 	switch {
 	case err == nil:
-		found.Accept(live.Credential{Token: token.Token, Scheme: live.SchemeBearer, Path: fromCLI, Source: fromCLI, Ambient: true})
-		found.ExpiresAt = token.ExpiresOn
+		found.Accept(live.Credential{Token: token.token, Scheme: live.SchemeBearer, Path: fromCLI, Source: fromCLI, Ambient: true})
+		found.ExpiresAt = token.expires
 		// The CLI hands out its old token until close to the end, so asking again at once would gain nothing.
-		found.RenewAt = a.Now().Add(max(min(credentials.CLIReuse, token.ExpiresOn.Sub(a.Now())-cliMargin), credentials.RememberNone/2))
+		found.RenewAt = a.Now().Add(max(min(credentials.CLIReuse, token.expires.Sub(a.Now())-cliMargin), credentials.RememberNone/2))
 	case previous.ExpiresAt.After(soon):
 		// One failed renewal must not make a running collection anonymous.
 		found, found.RenewAt = previous, soon
@@ -86,29 +79,11 @@ func (a *Credentials) isBearer(token string, found *credentials.Finding) bool {
 	return credentials.LooksLikeJWT(token)
 }
 
-func (a *Credentials) askCLI(ctx context.Context) (azcore.AccessToken, error) {
+func (a *Credentials) askCLI(ctx context.Context) (cliToken, error) {
 	if !isHosted(a.baseURL) {
-		return azcore.AccessToken{}, errors.New("an az sign-in is not sent to the server in HLX_AZDO_URL")
+		return cliToken{}, errors.New("an az sign-in is not sent to the server in HLX_AZDO_URL")
 	}
-	if _, err := exec.LookPath("az"); err != nil {
-		return azcore.AccessToken{}, errors.New("az is not on PATH")
-	}
-	cli, err := azidentity.NewAzureCLICredential(nil)
-	if err != nil {
-		return azcore.AccessToken{}, fmt.Errorf("az cannot be used: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, credentials.CLITimeout)
-	defer cancel()
-	token, err := cli.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{tokenScope}})
-	switch {
-	case ctx.Err() != nil:
-		return token, fmt.Errorf("az gave no answer in %s", credentials.CLITimeout)
-	case err != nil:
-		return token, fmt.Errorf("az gave no token (%s)", credentials.Brief(err.Error()))
-	case token.Token == "":
-		return token, errors.New("az gave an empty token")
-	}
-	return token, nil
+	return askAz(ctx)
 }
 
 // isHosted reports whether a base URL is Microsoft's own service, the only one that an Entra token is meant for.

@@ -202,3 +202,23 @@ func TestASignInIsOnlyForTheHostedService(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheCLIMayAnswer(t *testing.T) {
+	az := newFakeAz(t)
+	local := time.Date(2030, 1, 2, 3, 4, 5, 6000, time.Local)
+	for script, want := range map[string]string{
+		`echo '{"accessToken":"a","expiresOn":"2030-01-02 03:04:05.000006"}'`: "a " + local.UTC().String(),
+		`echo "{\"accessToken\":\"${PWD##*/}\",\"expires_on\":1}"`:            filepath.Base(az.dir) + " 1970",
+		`/bin/sleep 2 & echo '{"accessToken":"b","expires_on":1}'`:            "b 1970",
+		`echo '{"accessToken":"","expires_on":1}'`:                            "az gave an empty token",
+		`echo '{"accessToken":"secret"}'`:                                     "az gave no token",
+		`echo 'secret'`:                                                       "az gave no token",
+		`echo secret; echo 'Please run az login' >&2; exit 1`:                 "Please run az login",
+	} {
+		az.runs(script)
+		token, err := askAz(t.Context())
+		if got := fmt.Sprintln(token.token, token.expires, err); !strings.Contains(got, want) || strings.Contains(got, "secret") {
+			t.Errorf("%s: got %s", script, got)
+		}
+	}
+}
