@@ -32,13 +32,12 @@ func (c Command) Without(flags ...string) []string {
 	return argv
 }
 
-var resumedSuffix = regexp.MustCompile(`\.resumed-[0-9a-f]{32}$`)
-
 // ResumedPath names the snapshot that continues the one at path, given 32 hex digits. A bundle stays a bundle.
 func ResumedPath(path, id string) string {
 	extension := filepath.Ext(path)
 	if !strings.EqualFold(extension, ".zip") {
 		extension = ""
 	}
+	resumedSuffix := regexp.MustCompile(`\.resumed-[0-9a-f]{32}$`)
 	return resumedSuffix.ReplaceAllString(strings.TrimSuffix(path, extension), "") + ".resumed-" + id + extension
 }

@@ -2,7 +2,6 @@ package providers
 
 import (
 	"context"
-	"regexp"
 )
 
 // Comparer is a Provider that knows what was committed between two of its runs.
@@ -40,12 +39,12 @@ type Commit struct {
 // MaxCommitsRead is how many of the newest commits have their own files read, at a request each.
 const MaxCommitsRead = 10
 
-var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var commitHash = lazyRegexp(`^[0-9a-fA-F]{7,64}$`)
 
 // CheckCommits refuses what is no commit's hash, and could be read as a branch or as another route.
 func CheckCommits(ref Ref, commits ...string) error {
 	for _, commit := range commits {
-		if !commitHash.MatchString(commit) {
+		if !commitHash().MatchString(commit) {
 			return ref.Errorf(NotFound, "%.80q is not the hash of a commit", commit)
 		}
 	}
@@ -60,7 +59,7 @@ func (s Set) ChangesBetween(ctx context.Context, in Evidence, from, to Run, deta
 	switch {
 	case from.Commit != "" && from.Commit == to.Commit:
 		return Changes{Known: true, Files: []string{}}, nil
-	case !commitHash.MatchString(from.Commit) || !commitHash.MatchString(to.Commit):
+	case !commitHash().MatchString(from.Commit) || !commitHash().MatchString(to.Commit):
 		gaps.Addf(GapNotCollected, "the commits between are not known, since a run does not name its commit by a hash")
 	case !isComparer || !isOneProject:
 		gaps.Addf(GapNotCollected, "no provider lists the commits between these runs; in a clone, run git log --stat %.12s..%.12s",

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hlx/hlx/internal/text"
 )
@@ -33,8 +34,10 @@ type mentionShape struct {
 }
 
 func newMentionShape(hint, pattern string) mentionShape {
-	pattern = strings.NewReplacer("{job}", `(?P<job>`+text.GUID+`)`, "{guid}", text.GUID).Replace(pattern)
-	return mentionShape{hint, text.LazyRegexp(`(?i)` + pattern)}
+	return mentionShape{hint, sync.OnceValue(func() *regexp.Regexp {
+		ids := strings.NewReplacer("{job}", `(?P<job>`+text.GUID+`)`, "{guid}", text.GUID)
+		return regexp.MustCompile(`(?i)` + ids.Replace(pattern))
+	})}
 }
 
 var (

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -34,7 +35,7 @@ func FromRecording(dir string, id int64, logs []string) (*Build, error) {
 		return nil, err
 	}
 	b := newBuild(Spec{ID: id, QueueTime: firstStart(timelines).Add(-time.Minute)})
-	if match := projectInURL.FindStringSubmatch(address); match != nil {
+	if match := projectInURL().FindStringSubmatch(address); match != nil {
 		b.Org, b.ProjectID = match[1], match[2]
 	}
 	b.Timeline, b.Earlier = latest, timelines[1:]
@@ -49,7 +50,9 @@ func FromRecording(dir string, id int64, logs []string) (*Build, error) {
 	return b, nil
 }
 
-var projectInURL = regexp.MustCompile(`/([^/]+)/([^/]+)/_apis/`)
+var projectInURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/([^/]+)/([^/]+)/_apis/`)
+})
 
 func readTimeline(path string) (t Timeline, address string, err error) {
 	if t.Raw, err = os.ReadFile(path); err != nil {
@@ -146,14 +149,16 @@ func (b *Build) addRecordedLogs(t *Timeline, texts []Content) {
 	}
 }
 
-var consoleInIssue = regexp.MustCompile(`/jobs/([0-9a-f-]{36})/workitems/([^/\s]+)/console`)
+var consoleInIssue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/jobs/([0-9a-f-]{36})/workitems/([^/\s]+)/console`)
+})
 
 // addRecordedFailures adds a Helix job and a test run for each job whose console logs the issues point to.
 func (b *Build) addRecordedFailures(t *Timeline) {
 	for _, r := range t.Records {
 		failing := map[string][]string{}
 		for _, issue := range r.Issues {
-			for _, match := range consoleInIssue.FindAllStringSubmatch(issue.Message, -1) {
+			for _, match := range consoleInIssue().FindAllStringSubmatch(issue.Message, -1) {
 				if item, err := url.PathUnescape(match[2]); err == nil && !slices.Contains(failing[match[1]], item) {
 					failing[match[1]] = append(failing[match[1]], item)
 				}
