@@ -9,17 +9,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/hlx/hlx/internal/metrics"
 )
 
 // Handler serves /healthz and /metrics.
 func (d *Daemon) Handler() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics{d}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	routes.Handle("GET /metrics", metrics.Handler(d.metrics))
 	routes.HandleFunc("GET /healthz", d.serveHealth)
 	return routes
 }

@@ -3,31 +3,27 @@ package daemon
 import (
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"github.com/hlx/hlx/internal/metrics"
 )
 
 // jobLabel is not "job", which Prometheus gives to the scrape's target.
 const jobLabel = "job_name"
 
+var runsTotal = metrics.Family{Name: "hlx_daemon_runs_total", Help: "Runs, by how they ended."}
+
 // metrics reads the jobs at each scrape, so one that a reload removed leaves no series behind.
-type metrics struct{ daemon *Daemon }
-
-// Describe implements prometheus.Collector. Describing nothing leaves the set of series free to change.
-func (metrics) Describe(chan<- *prometheus.Desc) {}
-
-// Collect implements prometheus.Collector.
-func (m metrics) Collect(out chan<- prometheus.Metric) {
-	runs := prometheus.NewDesc("hlx_daemon_runs_total", "Runs, by how they ended.", []string{jobLabel, "outcome"}, nil)
-	for _, r := range *m.daemon.runners.Load() {
+func (d *Daemon) metrics() *metrics.Set {
+	set := metrics.NewSet()
+	for _, r := range *d.runners.Load() {
 		for _, g := range gaugesOf(r.status(), r.running.Load()) {
-			description := prometheus.NewDesc("hlx_daemon_"+g.name, g.help, []string{jobLabel}, nil)
-			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, g.value, r.job.Name)
+			set.Gauge(metrics.Family{Name: "hlx_daemon_" + g.name, Help: g.help}, jobLabel, r.job.Name).Set(g.value)
 		}
 		counts := r.shown.Load().Runs
 		for _, outcome := range []Outcome{Complete, Incomplete, Unavailable, Failed, Interrupted} {
-			out <- prometheus.MustNewConstMetric(runs, prometheus.CounterValue, float64(counts[outcome]), r.job.Name, string(outcome))
+			set.Counter(runsTotal, jobLabel, r.job.Name, "outcome", string(outcome)).AddInt64(int64(counts[outcome]))
 		}
 	}
+	return set
 }
 
 type gauge struct {

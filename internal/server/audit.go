@@ -10,10 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
+	"github.com/hlx/hlx/internal/metrics"
 	"github.com/hlx/hlx/internal/text"
 )
 
@@ -56,12 +53,18 @@ func newAuditLine(r *http.Request, action string) auditLine {
 	return line
 }
 
+var (
+	requestsTotal    = metrics.Family{Name: "hlx_server_requests_total", Help: "Requests, as the audit log names them."}
+	requestSeconds   = metrics.Family{Name: "hlx_server_request_seconds", Help: "Time to answer a request that was admitted."}
+	requestsInFlight = metrics.Family{Name: "hlx_server_requests_in_flight", Help: "Requests being answered or waiting for a turn."}
+	linesLost        = metrics.Family{Name: "hlx_server_audit_lines_lost_total", Help: "Audit lines that could not be written."}
+)
+
 // auditLog writes the lines, and counts them for /metrics.
 type auditLog struct {
-	requests *prometheus.CounterVec
-	seconds  *prometheus.HistogramVec
-	inFlight prometheus.Gauge
-	lost     prometheus.Counter
+	series   *metrics.Set
+	inFlight *metrics.Gauge
+	lost     *metrics.Counter
 	warn     func(format string, args ...any)
 
 	mu      sync.Mutex
@@ -70,24 +73,12 @@ type auditLog struct {
 }
 
 func newAuditLog(out io.Writer, warn func(string, ...any)) *auditLog {
-	return &auditLog{
-		out: out, warn: warn,
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "hlx_server_requests_total", Help: "Requests, as the audit log names them.",
-		}, []string{"action", "outcome", "reason"}),
-		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "hlx_server_request_seconds", Help: "Time to answer a request that was admitted.", Buckets: prometheus.ExponentialBuckets(0.001, 5, 9),
-		}, []string{"action"}),
-		inFlight: prometheus.NewGauge(prometheus.GaugeOpts{Name: "hlx_server_requests_in_flight", Help: "Requests being answered or waiting for a turn."}),
-		lost:     prometheus.NewCounter(prometheus.CounterOpts{Name: "hlx_server_audit_lines_lost_total", Help: "Audit lines that could not be written."}),
-	}
+	series := metrics.NewSet()
+	return &auditLog{out: out, warn: warn, series: series, inFlight: series.Gauge(requestsInFlight), lost: series.Counter(linesLost)}
 }
 
 func (a *auditLog) metrics() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(a.requests, a.seconds, a.inFlight, a.lost,
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
+	return metrics.Handler(func() *metrics.Set { return a.series })
 }
 
 func (a *auditLog) record(v *visit, mask func(string) string) {
@@ -96,9 +87,9 @@ func (a *auditLog) record(v *visit, mask func(string) string) {
 		line.Outcome = cmp.Or(line.Outcome, outcomeError)
 	}
 	line.Outcome = cmp.Or(line.Outcome, outcomeOK)
-	a.requests.WithLabelValues(line.Action, line.Outcome, line.Reason).Inc()
+	a.series.Counter(requestsTotal, "action", line.Action, "outcome", line.Outcome, "reason", line.Reason).Inc()
 	if line.Outcome != outcomeRefused {
-		a.seconds.WithLabelValues(line.Action).Observe(took.Seconds())
+		a.series.Seconds(requestSeconds, "action", line.Action).Update(took.Seconds())
 	}
 	if line.Outcome == outcomeOK && (v.route == healthRoute || v.route == metricsRoute) {
 		return
