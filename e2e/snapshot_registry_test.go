@@ -172,3 +172,32 @@ func TestRegistryIsPublishedToByTheDaemon(t *testing.T) {
 		t.Error("a version that was published was pushed again")
 	}
 }
+
+func TestRegistryIsSentOnlyAVersionsNewPack(t *testing.T) {
+	t.Parallel()
+	var uploaded atomic.Int64
+	host := registryProxy(t, hlxtest.Registry(t), func(response *http.Response) error {
+		if response.Request.Method == http.MethodPut && strings.Contains(response.Request.URL.Path, "/blobs/") {
+			uploaded.Add(response.Request.ContentLength)
+		}
+		return nil
+	})
+	large := simci.Generate(simci.Spec{ID: 1, QueueTime: time.Now().Add(-3 * time.Hour), Jobs: 2, LogLines: 30_000})
+	sim, m := hlxtest.Simulate(t, simci.Options{}, large)
+	triageWrite(t, m.Path("hlx.yaml"), `jobs: [{name: day, schedule: "@daily", export: day, query: {last: 24h}}]`)
+	push := func() int64 {
+		m.Run("daemon", "--once").Exits(0)
+		m.Run("snapshot", "push", "day", host+"/evidence").Exits(0)
+		return uploaded.Swap(0)
+	}
+	first := push()
+	sim.Add(registryBuild(2))
+	if second := push(); second > first/2 {
+		t.Errorf("the first version sent %d bytes, and the second %d", first, second)
+	}
+	id := m.Run("snapshot", "info", "day", "--json").Exits(0).JSON().Has(hlxtest.Want{"formatVersion": 2}).Text("id")
+	for _, copied := range []string{"copy", "copy.zip"} {
+		m.Run("snapshot", "pull", host+"/evidence", copied, "--id", id).Exits(0)
+		hlxtest.Replaying(t, m.Path(copied)).Run("triage", "1").Exits(0).Says("CS0103")
+	}
+}
