@@ -38,6 +38,8 @@ type Config struct {
 	// Allowed applies along with the user's own allowlists.
 	Allowed []allowlist.List
 	Jobs    []Job
+	// Shard is the share of the file's jobs that Jobs holds.
+	Shard Shard
 }
 
 // Job is a collection that recurs.

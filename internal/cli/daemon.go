@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -16,6 +17,7 @@ import (
 	"github.com/hlx/hlx/internal/app/online"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/config/version"
+	"github.com/hlx/hlx/internal/text"
 )
 
 func daemonCommand() *cli.Command {
@@ -23,7 +25,7 @@ func daemonCommand() *cli.Command {
 		Name: "daemon", Usage: "collect on schedules, into folders of versioned snapshots",
 		Description: "SIGTERM checkpoints and exits, and SIGHUP reloads the config. With --once it exits 0, 2 if a job has gaps, and 1 if one failed.",
 		Flags: []cli.Flag{
-			configFlag(),
+			configFlag(), shardFlag(),
 			&cli.BoolFlag{Name: "check", Usage: "validate the config, try its folders, and print the next run times", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "once", Usage: "run every job once, and exit", DisableDefaultText: true},
 			&cli.StringFlag{Name: "listen", Usage: "serve /healthz and /metrics on `ADDRESS`, in place of the config's"},
@@ -38,14 +40,38 @@ func configFlag() cli.Flag {
 	return &cli.StringFlag{Name: "config", Value: "hlx.yaml", Usage: "read the jobs from `FILE`", TakesFile: true}
 }
 
-// loadConfig takes --config from before a subcommand too.
+func shardFlag() cli.Flag {
+	return &cli.StringFlag{Name: "shard", Usage: "take only share `I/N` of the config's jobs, where I counts from 0"}
+}
+
+// loadConfig returns the config with only the jobs of --shard.
 func loadConfig(c *cli.Context) (daemon.Config, error) {
-	for _, level := range c.Lineage() {
-		if level.Command != nil && level.IsSet("config") {
-			return daemon.Load(level.String("config"), online.Known())
+	var shard daemon.Shard
+	if level := levelOf(c, "shard"); level.IsSet("shard") {
+		var err error
+		shard, err = daemon.ParseShard(level.String("shard"))
+		if err != nil {
+			return daemon.Config{}, fmt.Errorf("--shard: %w", err)
 		}
 	}
-	return daemon.Load(c.String("config"), online.Known())
+	config, err := daemon.Load(levelOf(c, "config").String("config"), online.Known())
+	return config.Only(shard), err
+}
+
+// levelOf returns the command that was given a flag, which may come before a subcommand too.
+func levelOf(c *cli.Context, flag string) *cli.Context {
+	for _, level := range c.Lineage() {
+		if level.Command != nil && level.IsSet(flag) {
+			return level
+		}
+	}
+	return c
+}
+
+func printShard(w io.Writer, config daemon.Config) {
+	if config.Shard.Count > 0 {
+		printf(w, "Shard %s has %s.", config.Shard, text.Count(len(config.Jobs), "job"))
+	}
 }
 
 func runDaemon(c *cli.Context) error {
@@ -62,6 +88,12 @@ func runDaemon(c *cli.Context) error {
 	options, err := daemonOptions(c, config)
 	if err != nil {
 		return err
+	}
+	if config.Shard.Count > 0 {
+		options.Log = options.Log.With("shard", config.Shard.String())
+	}
+	if len(config.Jobs) == 0 {
+		options.Log.Info("no job falls to this shard")
 	}
 	if c.Bool("once") {
 		return exitWith(daemon.Once(c.Context, options, config.Jobs))

@@ -20,6 +20,7 @@ import (
 // checkDaemon tries what the daemon needs of this user and machine. It makes no request and leaves nothing behind, so
 // it can run beside a daemon.
 func checkDaemon(c *cli.Context, config daemon.Config) error {
+	printShard(c.App.Writer, config)
 	printDaemonPlan(c.App.Writer, config)
 	printf(c.App.Writer, "The config is valid.")
 	s := daemonSettings(c, config)

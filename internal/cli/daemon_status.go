@@ -15,7 +15,7 @@ func daemonStatusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show how each job is doing, whether or not a daemon is running",
 		Description: "Exits 1 if a job is stale.",
-		Flags:       []cli.Flag{configFlag(), jsonFlag("print the status as JSON"), schemaFlag(daemon.Status{}, nil)},
+		Flags:       []cli.Flag{configFlag(), shardFlag(), jsonFlag("print the status as JSON"), schemaFlag(daemon.Status{}, nil)},
 		Action:      showDaemonStatus,
 	}
 }
@@ -27,6 +27,7 @@ func showDaemonStatus(c *cli.Context) error {
 	}
 	status := daemon.ReadStatus(config.Jobs, time.Now())
 	err = show(c, status, func() {
+		printShard(c.App.Writer, config)
 		for _, job := range status.Jobs {
 			printJobStatus(c.App.Writer, job)
 		}
