@@ -1,5 +1,5 @@
-// Package bench measures the built binary beside its peers, on the same data, and prints each ratio with its target.
-// docs/performance.md describes the rows.
+// Package bench measures the built binary beside its peers, on the same data, and prints the table of docs/performance.md,
+// and below it each figure with its target.
 package bench
 
 import (
@@ -16,16 +16,17 @@ import (
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 )
 
-// table has the rows so far, in Markdown.
-var table []string
+// table and marks have the rows so far, in Markdown.
+var table, marks []string
 
 func TestMain(m *testing.M) {
 	// The binary is built as a release is.
 	must(0, os.Setenv("CGO_ENABLED", "0"))
-	must(0, os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -trimpath -tags=urfave_cli_no_docs '-ldflags=-s -funcalign=16'"))
+	must(0, os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -trimpath"))
 	hlxtest.Main(m)
 	if len(table) > 0 {
-		fmt.Printf("\n| Row | Measure | hlx | Beside | Ratio | Target | |\n|---|---|---|---|---|---|---|\n%s\n\n", strings.Join(table, "\n"))
+		fmt.Printf("\n| Row | Measure | hlx | Beside | Ratio |\n|---|---|---|---|---|\n%s\n", strings.Join(table, "\n"))
+		fmt.Printf("\nTargets:\n%s\n\n", strings.Join(marks, "\n"))
 	}
 }
 
@@ -36,7 +37,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// target is a bound on a ratio.
+// target is a bound on a figure.
 type target struct {
 	bound   float64
 	atLeast bool
@@ -45,22 +46,30 @@ type target struct {
 func atMost(bound float64) target  { return target{bound: bound} }
 func atLeast(bound float64) target { return target{bound: bound, atLeast: true} }
 
-// report adds a row. A miss fails nothing, since a busy machine can cause one.
+// report adds a row, and marks its ratio.
 func report(b *testing.B, measure string, ours, theirs any, ratio float64, want target) {
-	sign, met, verdict := "≤", ratio <= want.bound, "met"
-	if want.atLeast {
-		sign, met = "≥", ratio >= want.bound
-	}
-	if !met {
-		verdict = "**missed**"
-	}
-	addRow(b, measure, shown(ours), shown(theirs), fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%s %.3g", sign, want.bound), verdict)
+	addRow(b, measure, shown(ours), shown(theirs), fmt.Sprintf("%.2f", ratio))
+	mark(b, measure, ratio, want)
 }
 
-func addRow(b *testing.B, cells ...string) {
-	b.ReportMetric(0, "ns/op")
-	table = append(table, fmt.Sprintf("| `%s` | %s |", strings.TrimPrefix(b.Name(), "Benchmark"), strings.Join(cells, " | ")))
+// mark sets a figure beside its target. A miss fails nothing, since a busy machine can cause one.
+func mark(b *testing.B, measure string, figure float64, want target) {
+	side, met, verdict := "at most", figure <= want.bound, "met"
+	if want.atLeast {
+		side, met = "at least", figure >= want.bound
+	}
+	if !met {
+		verdict = "MISSED"
+	}
+	marks = append(marks, fmt.Sprintf("%-6s %7.3g, %-13s %s: %s", verdict, figure, fmt.Sprint(side, " ", want.bound), rowName(b), measure))
 }
+
+func addRow(b *testing.B, measure, ours, theirs, ratio string) {
+	b.ReportMetric(0, "ns/op")
+	table = append(table, fmt.Sprintf("| `%s` | %s | %s | %s | %s |", rowName(b), measure, ours, theirs, ratio))
+}
+
+func rowName(b *testing.B) string { return strings.TrimPrefix(b.Name(), "Benchmark") }
 
 type size int64
 
@@ -87,7 +96,7 @@ func need(b *testing.B, program, debianPackage string) {
 }
 
 func skip(b *testing.B, why string) {
-	addRow(b, why, "", "", "", "", "**not run**")
+	addRow(b, why, "**not run**", "", "")
 	b.SkipNow()
 }
 
@@ -150,6 +159,8 @@ func peer(m hlxtest.Machine, program string, args ...string) hlxtest.Result {
 	return m.Start(command)().Exits(0)
 }
 
+func cpuTime(run hlxtest.Result) time.Duration { return run.State.UserTime() + run.State.SystemTime() }
+
 // withPeak is process, with what it used.
 func withPeak(m hlxtest.Machine, args ...string) contender {
 	return measured(m, hlxtest.Binary(m.T), args...)
@@ -160,10 +171,10 @@ func measured(m hlxtest.Machine, program string, args ...string) contender {
 	args = append([]string{"-f", "%M %O", "-o", m.Path("usage"), program}, args...)
 	return func() sample {
 		start := time.Now()
-		state := peer(m, "time", args...).State
+		run := peer(m, "time", args...)
 		wall := time.Since(start)
 		var kibibytes, blocks size
 		must(fmt.Sscan(string(must(os.ReadFile(m.Path("usage")))), &kibibytes, &blocks))
-		return sample{wall: wall, cpu: state.UserTime() + state.SystemTime(), peak: kibibytes << 10, written: blocks * 512}
+		return sample{wall: wall, cpu: cpuTime(run), peak: kibibytes << 10, written: blocks * 512}
 	}
 }

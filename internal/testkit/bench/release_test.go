@@ -123,7 +123,8 @@ func (r rivals) collect(b *testing.B) {
 	ours, theirs := r.compare(b, "collecting and exporting", 0.6, 1, func(s *side) contender {
 		return afresh(s.machine, s.run(b, collectEveryBuild("--log-scope", "all")...))
 	})
-	report(b, "Its peak memory", ours.peak, theirs.peak, over(ours.peak, theirs.peak), atMost(over(150e6, theirs.peak)))
+	addRow(b, "Its peak memory", shown(ours.peak), shown(theirs.peak), fmt.Sprintf("%.2f", over(ours.peak, theirs.peak)))
+	mark(b, "Its peak memory in megabytes", over(ours.peak, 1e6), atMost(150))
 }
 
 func (r rivals) size(b *testing.B) {

@@ -23,5 +23,6 @@ func BenchmarkPack(b *testing.B) {
 
 func BenchmarkBinary(b *testing.B) {
 	bytes := size(must(os.Stat(hlxtest.Binary(b))).Size())
-	report(b, "Megabytes of the stripped binary", bytes, "", float64(bytes)/1e6, atMost(40))
+	addRow(b, "The stripped binary", shown(bytes), "", "")
+	mark(b, "Megabytes of the stripped binary", over(bytes, 1e6), atMost(40))
 }

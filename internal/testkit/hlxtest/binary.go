@@ -32,7 +32,8 @@ var build = sync.OnceValues(func() (string, error) {
 		path += ".exe"
 	}
 	race := fmt.Sprintf("-race=%t", os.Getenv("HLX_TEST_RACE") != "")
-	command := exec.Command("go", "build", "-buildvcs=false", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", race, "-o", path, "./cmd/hlx")
+	const linking = "-ldflags=-s -w -funcalign=16"
+	command := exec.Command("go", "build", "-buildvcs=false", "-tags=urfave_cli_no_docs", linking, race, "-o", path, "./cmd/hlx")
 	command.Dir = testenv.Root()
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
