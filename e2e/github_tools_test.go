@@ -226,7 +226,7 @@ func TestGitHubToolsParity(t *testing.T) {
 				"workflow": d.one(nil, nil, "ci", "docs.yml"), "status": d.seldom(d.one("failure", "completed")), "last": d.seldom("2d"),
 			}
 			args := hlxtest.Args{}
-			for _, param := range tool.Params {
+			for _, param := range tool.Params() {
 				args[param.Name] = drawn[param.Name]
 			}
 			if tool.Name == "search_run_logs" {

@@ -62,7 +62,7 @@ func diagnosisMistakes(t *testing.T, steps []diagnosisStep, step diagnosisStep) 
 	}
 	mistakes = promptsCallMistakes(step.Tool, strings.Join(slices.AppendSeq(slices.Collect(maps.Keys(step.Arguments)), maps.Keys(step.Needs)), ","))
 	for param, need := range step.Needs {
-		if need.Optional && slices.ContainsFunc(tool.Params, func(p tools.Param) bool { return p.Name == param && p.Required }) {
+		if need.Optional && slices.ContainsFunc(tool.Params(), func(p tools.Param) bool { return p.Name == param && p.Required }) {
 			mistakes = append(mistakes, "optional "+param)
 		}
 		if need.Field == "" {

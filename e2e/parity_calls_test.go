@@ -149,9 +149,9 @@ func (d parityDraw) seldom(value any) any   { return d.one(value, nil, nil, nil,
 // complete adds parameters that need no knowledge of the evidence, and sometimes spoils one.
 func (d parityDraw) complete(tool tools.Tool, args hlxtest.Args) hlxtest.Args {
 	maps.DeleteFunc(args, func(_ string, value any) bool { return value == nil })
-	for _, param := range tool.Params {
+	for _, param := range tool.Params() {
 		// A replay transfers nothing, so it cannot pass a limit on transfers.
-		if args[param.Name] != nil || strings.HasSuffix(param.Name, "Id") || param.Name == "maxTotalStreamBytes" || d.IntN(3+len(tool.Params)/3) > 0 {
+		if args[param.Name] != nil || strings.HasSuffix(param.Name, "Id") || param.Name == "maxTotalStreamBytes" || d.IntN(3+len(tool.Params())/3) > 0 {
 			continue
 		}
 		switch {
@@ -163,8 +163,8 @@ func (d parityDraw) complete(tool tools.Tool, args hlxtest.Args) hlxtest.Args {
 			args[param.Name] = d.one(0, 1, 2, "3", 7, 40, 900, 9000, 1<<40)
 		}
 	}
-	if len(tool.Params) > 0 && d.IntN(10) == 0 {
-		args[parityPick(d, tool.Params).Name+parityPick(d, []string{"", "", "s"})] = d.one(-1, "", "?", 1.5, []any{true}, hlxtest.Args{})
+	if len(tool.Params()) > 0 && d.IntN(10) == 0 {
+		args[parityPick(d, tool.Params()).Name+parityPick(d, []string{"", "", "s"})] = d.one(-1, "", "?", 1.5, []any{true}, hlxtest.Args{})
 	}
 	return args
 }

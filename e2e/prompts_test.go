@@ -55,7 +55,7 @@ func promptsCallMistakes(name, arguments string) (mistakes []string) {
 		param, value, _ := strings.Cut(argument, "=")
 		given[param] = value
 	}
-	for _, param := range tool.Params {
+	for _, param := range tool.Params() {
 		value, ok := given[param.Name]
 		if !ok && param.Required || value != "" && param.Enum != nil && !slices.Contains(param.Enum, value) {
 			mistakes = append(mistakes, name+"."+param.Name)

@@ -66,10 +66,7 @@ func (a alias) binding() toolflags.Binding {
 	if err != nil {
 		panic(err)
 	}
-	tool.Params = slices.Clone(tool.Params)
-	for i, param := range tool.Params {
-		tool.Params[i].Doc = cmp.Or(a.docs[param.Name], param.Doc, paramDocs[param.Name])
-	}
+	tool = tool.WithParams(func(p *tools.Param) { p.Doc = cmp.Or(a.docs[p.Name], p.Doc, paramDocs[p.Name]) })
 	return toolflags.Binding{Tool: tool, Positionals: a.args, Renamed: a.renamed, Omitted: a.omitted}
 }
 

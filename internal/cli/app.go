@@ -19,11 +19,12 @@ func Main(ctx context.Context, args []string) int {
 		fmt.Println("hlx version", version.String())
 		return 0
 	}
-	app := newApp()
+	app := newApp(args[1:]...)
 	return exitCode(app.RunContext(ctx, flagsFirst(app, args)))
 }
 
-func newApp() *cli.App {
+// newApp returns an app that can run those words, or with none the whole app.
+func newApp(words ...string) *cli.App {
 	app := &cli.App{
 		Name: "hlx", Version: version.String(),
 		Usage:                     "collect evidence from Azure DevOps, Helix, GitHub Actions and GitOps checkouts, and replay it offline",
@@ -33,7 +34,7 @@ func newApp() *cli.App {
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
-	addCommands(app, commandGroups())
+	addCommands(app, groupsFor(words))
 	prepare(app.Commands)
 	return app
 }

@@ -55,7 +55,7 @@ func TestEveryToolDeclaresItself(t *testing.T) {
 				Items struct{ Type string }
 			}
 		}
-		if err := json.Unmarshal(tool.InputSchema(), &schema); err != nil || schema.Type != "object" || len(schema.Properties) != len(tool.Params) {
+		if err := json.Unmarshal(tool.InputSchema(), &schema); err != nil || schema.Type != "object" || len(schema.Properties) != len(tool.Params()) {
 			t.Errorf("%s: %v in %s", tool.Name, err, tool.InputSchema())
 		}
 		for name, property := range schema.Properties {

@@ -51,7 +51,7 @@ func expandRunURL(v invocation) error {
 	}
 	v.args.Set("repo", link.Run.Repo)
 	ids := map[string]int64{"run_id": link.Run.ID, "attempt": link.Attempt, "job_id": link.JobID}
-	for _, param := range v.tool.Params {
+	for _, param := range v.tool.Params() {
 		if id := ids[param.Name]; id != 0 && v.args[param.Name] == nil {
 			v.args.Set(param.Name, id)
 		}

@@ -14,18 +14,46 @@ type commandGroup struct {
 	commands []*cli.Command
 }
 
+// builders has the commands that need no other, but for the aliases of one word.
+var builders = map[string]func() *cli.Command{
+	"azdo": azdoCommand, "cache": cacheCommand, "call": callCommand, "collect": collectCommand, "daemon": daemonCommand,
+	"demo": demoCommand, "eval": evalCommand, "evidence": evidenceCommand, "extract": extractCommand, "github": githubCommand,
+	"history": historyCommand, "mcp": mcpCommand, "plugin": pluginCommand, "report": reportCommand, "run": runCommand,
+	"search": searchCommand, "serve": serveCommand, "snapshot": snapshotCommand, "token": tokenCommand, "triage": triageCommand,
+}
+
+func build(names ...string) (commands []*cli.Command) {
+	for _, name := range names {
+		commands = append(commands, builders[name]())
+	}
+	return commands
+}
+
+// groupsFor returns what a command line needs. If it starts with a command's name, no other command is built.
+func groupsFor(words []string) []commandGroup {
+	if len(words) == 0 || strings.Contains(words[0], " ") {
+		return commandGroups()
+	}
+	name := words[0]
+	if builders[name] != nil {
+		return []commandGroup{{commands: build(name)}}
+	}
+	for _, a := range aliases() {
+		if a.path == name {
+			return []commandGroup{{commands: []*cli.Command{a.command(name)}}}
+		}
+	}
+	return commandGroups()
+}
+
 // commandGroups lists every command, in the order of the help.
 func commandGroups() []commandGroup {
 	return []commandGroup{
-		{"Find out why a run failed", []*cli.Command{demoCommand(), triageCommand(), runCommand(), searchCommand(), extractCommand()}},
+		{"Find out why a run failed", build("demo", "triage", "run", "search", "extract")},
 		{"Look across runs", aliasesUnder(acrossRuns)},
-		{"Collect and share evidence", []*cli.Command{
-			collectCommand(), snapshotCommand(), reportCommand(), daemonCommand(), cacheCommand(), historyCommand(),
-		}},
-		{"Connect an agent, or serve a team", []*cli.Command{
-			mcpCommand(), pluginCommand(), callCommand(), evalCommand(), serveCommand(), tokenCommand(),
-		}},
-		{"Read one provider in detail", []*cli.Command{azdoCommand(), githubCommand(), evidenceCommand()}},
+		{"Collect and share evidence", build("collect", "snapshot", "report", "daemon", "cache", "history")},
+		{"Connect an agent, or serve a team", build("mcp", "plugin", "call", "eval", "serve", "token")},
+		{"Read one provider in detail", build("azdo", "github", "evidence")},
 		{"Learn the commands", describingCommands()},
 		{"Read Helix, as the .NET hlx does", slices.Concat(aliasesUnder(""), authCommands())},
 	}

@@ -36,9 +36,7 @@ func (s *Server) restTools() map[string]tools.Tool {
 
 // withRESTParams returns a tool with the names, defaults and ranges that clients of these routes expect.
 func withRESTParams(tool tools.Tool) tools.Tool {
-	tool.Params = slices.Clone(tool.Params)
-	for i := range tool.Params {
-		p := &tool.Params[i]
+	return tool.WithParams(func(p *tools.Param) {
 		within := func(least, most int64) { p.Min, p.Max = &least, &most }
 		switch tool.Name + " " + p.Name {
 		case "search_repo max_results":
@@ -56,8 +54,7 @@ func withRESTParams(tool tools.Tool) tools.Tool {
 		case "classify_problem top_n":
 			within(1, 10)
 		}
-	}
-	return tool
+	})
 }
 
 func (s *Server) addRESTRoutes(routes *http.ServeMux) {

@@ -43,7 +43,7 @@ func (t Tool) bind(args Args) (reflect.Value, error) {
 	if err := t.checkNames(args); err != nil {
 		return input, err
 	}
-	for _, param := range t.Params {
+	for _, param := range t.Params() {
 		raw, err := param.pick(args)
 		if err == nil {
 			err = param.assign(input.FieldByIndex(param.index), raw)
@@ -82,7 +82,7 @@ func (p Param) pick(args Args) (json.RawMessage, error) {
 
 func (t Tool) checkNames(args Args) error {
 	var valid, complaints []string
-	for _, param := range t.Params {
+	for _, param := range t.Params() {
 		valid = append(valid, param.Name)
 	}
 	for _, given := range slices.Sorted(maps.Keys(args)) {
@@ -102,9 +102,9 @@ func (t Tool) checkNames(args Args) error {
 
 // Param returns the parameter with a name or alias, in any letter case, or nil.
 func (t Tool) Param(given string) *Param {
-	for i, param := range t.Params {
+	for i, param := range t.Params() {
 		if slices.ContainsFunc(param.names(), func(name string) bool { return strings.EqualFold(name, given) }) {
-			return &t.Params[i]
+			return &t.Params()[i]
 		}
 	}
 	return nil

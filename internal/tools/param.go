@@ -122,8 +122,8 @@ func (t Tool) InputSchema() json.RawMessage {
 		Type       string     `json:"type"`
 		Properties properties `json:"properties"`
 		Required   []string   `json:"required,omitempty"`
-	}{Type: "object", Properties: t.Params}
-	for _, param := range t.Params {
+	}{Type: "object", Properties: t.Params()}
+	for _, param := range t.Params() {
 		if param.Required {
 			schema.Required = append(schema.Required, param.Name)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
@@ -51,13 +52,26 @@ type Spec struct {
 // Tool is one operation.
 type Tool struct {
 	Spec
-	// Params are in schema order.
-	Params []Param
 	// Output is the type of the result. A Text result is sent as text alone, any other as JSON.
 	Output reflect.Type
 
 	input reflect.Type
-	run   func(ctx context.Context, env *Env, input reflect.Value) (any, error)
+	// params reads the input's tags on first use, since a command calls one tool of the many.
+	params func() []Param
+	run    func(ctx context.Context, env *Env, input reflect.Value) (any, error)
+}
+
+// Params returns the parameters in schema order. They are shared, so change them only through WithParams.
+func (t Tool) Params() []Param { return t.params() }
+
+// WithParams returns a copy of the tool in which change has been applied to each parameter.
+func (t Tool) WithParams(change func(*Param)) Tool {
+	params := slices.Clone(t.Params())
+	for i := range params {
+		change(&params[i])
+	}
+	t.params = func() []Param { return params }
+	return t
 }
 
 // Listed returns the tools that a list shows.
@@ -98,7 +112,8 @@ func AsFailed(err error) *Failed {
 func Define[In, Out any](spec Spec, handler func(context.Context, *Env, In) (Out, error)) Tool {
 	input := reflect.TypeFor[In]()
 	return Tool{
-		Spec: spec, Params: paramsOf(input), Output: reflect.TypeFor[Out](), input: input,
+		Spec: spec, Output: reflect.TypeFor[Out](), input: input,
+		params: sync.OnceValue(func() []Param { return paramsOf(input) }),
 		run: func(ctx context.Context, env *Env, input reflect.Value) (any, error) {
 			return handler(ctx, env, input.Interface().(In))
 		},

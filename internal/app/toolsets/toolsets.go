@@ -89,7 +89,7 @@ func split(list string) []string {
 // Find looks a tool up, in any letter case and with hyphens for underscores.
 func (s Set) Find(name string) (tools.Tool, error) {
 	wanted := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
-	if i := slices.Index(s.Names(), wanted); i >= 0 {
+	if i := slices.IndexFunc(s, func(tool tools.Tool) bool { return tool.Name == wanted }); i >= 0 {
 		return s[i], nil
 	}
 	if i := slices.Index(registry().Names(), wanted); i >= 0 {

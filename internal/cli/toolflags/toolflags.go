@@ -67,7 +67,7 @@ func (b Binding) Arguments() []tools.Param {
 
 // Param returns the tool's parameter of that name, which must exist.
 func (b Binding) Param(name string) tools.Param {
-	param := b.Tool.Params[slices.IndexFunc(b.Tool.Params, func(param tools.Param) bool { return param.Name == name })]
+	param := b.Tool.Params()[slices.IndexFunc(b.Tool.Params(), func(param tools.Param) bool { return param.Name == name })]
 	param.Doc = uncapitalised(param.Doc)
 	return param
 }
@@ -75,7 +75,7 @@ func (b Binding) Param(name string) tools.Param {
 // Flags returns new flags for the parameters that are not positional.
 func (b Binding) Flags() []cli.Flag {
 	var flags []cli.Flag
-	for _, param := range b.Tool.Params {
+	for _, param := range b.Tool.Params() {
 		if name := b.flagOf(param); name != "" {
 			flags = append(flags, Flag(b.Param(param.Name), slices.Compact([]string{name, text.Kebab(param.Name)})...))
 		}
@@ -110,7 +110,7 @@ func (b Binding) Args(c *cli.Context) tools.Args {
 		args.Set(nameOf(positional), given[0])
 		given = given[1:]
 	}
-	for _, param := range b.Tool.Params {
+	for _, param := range b.Tool.Params() {
 		if name := b.flagOf(param); name != "" && c.IsSet(name) {
 			args.Set(param.Name, c.String(name))
 		}
@@ -123,7 +123,7 @@ func (b Binding) Reword(err error) error {
 	if err == nil {
 		return nil
 	}
-	for _, param := range b.Tool.Params {
+	for _, param := range b.Tool.Params() {
 		complaint, ok := strings.CutPrefix(err.Error(), b.Tool.Name+": parameter "+param.Name+" ")
 		if ok {
 			return errors.New(cmp.Or(shown(b.positionalOf(param)), "--"+cmp.Or(b.flagOf(param), text.Kebab(param.Name))) + " " + complaint)

@@ -26,7 +26,7 @@ func call(ctx context.Context, env *tools.Env, name, members string) (any, error
 	if err != nil {
 		return nil, err
 	}
-	if len(tool.Params) > 0 && tool.Params[0].Name == "buildIdOrUrl" {
+	if len(tool.Params()) > 0 && tool.Params()[0].Name == "buildIdOrUrl" {
 		args.Set("buildId", build.ID)
 	}
 	return tool.Call(ctx, env, args)

@@ -90,7 +90,7 @@ func (in Input) query(site azdo.Site) (azdo.Query, error) {
 func (in Input) argv() []string {
 	argv, args := []string{"azdo", "builds"}, tools.ActionFor(toolName, in).Arguments
 	delete(args, "maxResponseBytes")
-	for _, param := range Tool().Params {
+	for _, param := range Tool().Params() {
 		raw, given := args[param.Name]
 		if !given {
 			continue
