@@ -26,7 +26,7 @@ func (p provider) Open(ctx context.Context, in providers.Evidence, key providers
 	if err != nil {
 		return nil, err
 	}
-	r := &runReader{reader: Reader{Source: in.Source, BuildRef: BuildOf(ref.Resource)}, catalog: in.Catalog}
+	r := &runReader{reader: Reader{Source: in.Source, BuildRef: BuildOf(ref.Resource), KeepTimelines: true}, catalog: in.Catalog}
 	if r.build, err = r.reader.Build(ctx); err != nil {
 		return nil, err
 	}

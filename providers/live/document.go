@@ -15,6 +15,9 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
+// maxTrustedLength is the most memory that a Content-Length alone is given.
+const maxTrustedLength = 4 << 20
+
 // Document is a JSON answer that has passed its check.
 type Document struct {
 	data   []byte
@@ -54,7 +57,7 @@ func (c *Client) GetJSON(ctx context.Context, call Call, shape any) (Document, e
 		}
 		return Document{}, answer.Errorf(providers.InvalidResponse, "sent an empty body in place of JSON; try again")
 	}
-	err = json.Unmarshal(data, shape)
+	err = decode(data, shape)
 	if bytes.Equal(bytes.TrimSpace(data), []byte("null")) {
 		err = errors.New("it is null")
 	}
@@ -65,6 +68,15 @@ func (c *Client) GetJSON(ctx context.Context, call Call, shape any) (Document, e
 		return Document{}, answer.Denied("sent a web page in place of JSON")
 	}
 	return Document{}, answer.Errorf(providers.InvalidResponse, "did not send the JSON that was expected: %s", answer.Clean(err.Error()))
+}
+
+// decode is json.Unmarshal, less the two passes over the text with which that hands it to a shape that decodes itself.
+// Every such shape checks all the text anyway.
+func decode(data []byte, shape any) error {
+	if own, ok := shape.(json.Unmarshaler); ok && own.UnmarshalJSON(data) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, shape)
 }
 
 // FetchJSON is getJSON for a resource of which the origin needs to know nothing.
@@ -78,9 +90,10 @@ func (c *Client) FetchJSON(ctx context.Context, call Call, shape any) (*provider
 
 func (r *Reply) readDocument() ([]byte, error) {
 	if r.length <= providers.MaxDocumentBytes {
-		data, err := io.ReadAll(io.LimitReader(r, providers.MaxDocumentBytes+1))
-		if err != nil || len(data) <= providers.MaxDocumentBytes {
-			return bytes.TrimPrefix(data, ByteOrderMark), err
+		data := bytes.NewBuffer(make([]byte, 0, min(max(r.length, 0), maxTrustedLength)+bytes.MinRead))
+		_, err := data.ReadFrom(io.LimitReader(r, providers.MaxDocumentBytes+1))
+		if err != nil || data.Len() <= providers.MaxDocumentBytes {
+			return bytes.TrimPrefix(data.Bytes(), ByteOrderMark), err
 		}
 	}
 	return nil, r.Errorf(providers.InvalidResponse, "sent a document past the limit of %d MiB", providers.MaxDocumentBytes>>20)
@@ -97,13 +110,19 @@ func ObjectWith(marks ...string) *Object[struct{}] { return &Object[struct{}]{Ma
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (o *Object[T]) UnmarshalJSON(data []byte) error {
-	var fields map[string]skipped
-	if json.Unmarshal(data, &fields) != nil {
+	// A mark is usually among the first fields, so the rest is read only once.
+	fields := json.NewDecoder(bytes.NewReader(data))
+	if start, _ := fields.Token(); start != json.Delim('{') {
 		return errors.New("it is not an object")
 	}
-	for name := range fields {
+	for fields.More() {
+		token, err := fields.Token()
+		name, _ := token.(string)
 		if slices.ContainsFunc(o.Marks, func(mark string) bool { return strings.EqualFold(mark, name) }) {
 			return json.Unmarshal(data, &o.Value)
+		}
+		if err != nil || fields.Decode(new(skipped)) != nil {
+			break
 		}
 	}
 	return fmt.Errorf("it has no %s", strings.Join(o.Marks, " or "))

@@ -21,26 +21,20 @@ func wantsSubResults(result azdo.TestResult) bool {
 	return result.HasSubResults() && azdo.FailureOutcomes().Has(result.Outcome) || result.PassedOnRerun()
 }
 
-// allotDetails goes through the runs in order, so that a cap falls on the same results every time.
-func (w *walker) allotDetails(runs []testRun, left *providers.Allowance) {
-	room := min(w.options.MaxTestAttachments, left.Attachments)
+// roomForDetails returns how many of the build's results may have their details taken.
+func (w *walker) roomForDetails(left *providers.Allowance) int64 {
 	if w.AllowLarge || w.options.TestAttachmentScope == providers.ScopeAll {
-		room = math.MaxInt64
+		return math.MaxInt64
 	}
-	for i := range runs {
-		run := &runs[i]
-		run.allotted = min(run.wanted, room)
-		room, left.Attachments = room-run.allotted, left.Attachments-run.allotted
-		w.noteUnlistedAttachments(run, run.wanted-run.allotted)
-	}
+	return min(w.options.MaxTestAttachments, left.Attachments)
 }
 
 // collectResultDetails takes attachment lists and sub-results.
-func (w *walker) collectResultDetails(ctx context.Context, runs []testRun) {
+func (w *walker) collectResultDetails(ctx context.Context, runs <-chan *testRun) {
 	workers := w.NewWorkers()
 	defer workers.Wait()
-	for i := range runs {
-		run, left := &runs[i], runs[i].allotted
+	for run := range runs {
+		left := run.allotted
 		if left == 0 {
 			continue
 		}

@@ -89,11 +89,12 @@ func logsOfFailedJobs(timeline azdo.Timeline, artifacts []azdo.Artifact, options
 // downloadAttachments walks the attachments of every run and of every failed result, whatever the test scope.
 func (w *walker) downloadAttachments(ctx context.Context) {
 	if w.TestScope == providers.ScopeNone {
-		w.testRuns = w.fetchTestRuns(ctx)
+		w.testRuns = w.listTestRuns(ctx)
+		w.Wait()
 	}
 	d := w.newDownloads("attachments", azdo.ClassAttachment, w.options.AttachmentContentKind)
-	for i := range w.testRuns {
-		run, ids := &w.testRuns[i], w.ref.IDs()
+	for _, run := range w.testRuns {
+		ids := w.ref.IDs()
 		ids.RunID = run.ID
 		d.runAttachments(ctx, run, ids)
 		for result, err := range w.reader(w.Held).TestResults(ctx, run.ID, azdo.FailureOutcomes()) {

@@ -31,7 +31,7 @@ func monitorFlaws(ctx context.Context, held providers.Source, record providers.R
 	if options.HelixScope == providers.ScopeNone {
 		return nil
 	}
-	build := azdo.Reader{Source: held, BuildRef: azdo.BuildOf(record.Resource)}
+	build := azdo.Reader{Source: held, BuildRef: azdo.BuildOf(record.Resource), KeepTimelines: true}
 	// A timeline or a log that is not held is a gap of its own.
 	timeline, _, _ := build.Timeline(ctx, "")
 	monitors := azdo.NewPlan(timeline, nil, options.Plan).MonitorRecordIDs

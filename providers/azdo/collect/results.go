@@ -24,59 +24,72 @@ type testRun struct {
 	// the wanted that the thresholds have room for.
 	rows, wanted, allotted int64
 	mentions               []helix.Mention
+	// fetched closes once rows, wanted and mentions are known.
+	fetched chan struct{}
 }
 
+// collectTests goes through the runs in order, so that a threshold falls on the same results every time. It starts on
+// a run's details while the results of later ones are still on their way.
 func (w *walker) collectTests(ctx context.Context) {
 	if w.TestScope == providers.ScopeNone {
 		return
 	}
-	runs := w.fetchTestRuns(ctx)
+	runs := w.listTestRuns(ctx)
+	detailed := make(chan *testRun, len(runs))
+	defer close(detailed)
+	w.Go("", func() { w.collectResultDetails(ctx, detailed) })
 	w.Allot(func(left *providers.Allowance) {
-		w.testRuns = w.keepRuns(ctx, runs, left)
-		w.allotDetails(w.testRuns, left)
-	})
-	w.collectResultDetails(ctx, w.testRuns)
-}
-
-// keepRuns returns the runs that start within a set's threshold, and follows the Helix failures that they name. How
-// many results a run has is known only once they are fetched, so later runs may have to be given back.
-func (w *walker) keepRuns(ctx context.Context, runs []testRun, left *providers.Allowance) []testRun {
-	kept := 0
-	for i := range runs {
-		run := &runs[i]
-		if left.Results > 0 {
-			left.Results -= run.rows
-			kept++
+		room := w.roomForDetails(left)
+		for _, run := range runs {
+			<-run.fetched
+			if left.Results <= 0 {
+				w.giveBack(run)
+				continue
+			}
+			run.allotted = min(run.wanted, room)
+			room -= run.allotted
+			left.Results, left.Attachments = left.Results-run.rows, left.Attachments-run.allotted
+			w.testRuns = append(w.testRuns, run)
 			w.followMentions(ctx, run.mentions)
-			continue
+			w.noteUnlistedAttachments(run, run.wanted-run.allotted)
+			detailed <- run
 		}
-		s := w.resultsStep(run, w.outcomes())
-		w.Retract(s.ID)
-		s.ID = fmt.Sprintf("azdo.test-results-limit:%d", run.ID)
-		w.Skip(s, providers.SkipTestResultLimit, fmt.Sprintf(
-			"the results of run %d were left out: the set has reached --max-set-test-results", run.ID))
-	}
-	return runs[:kept]
+	})
 }
 
-// fetchTestRuns returns the runs in id order. It starts on each one's results as soon as the list shows it.
-func (w *walker) fetchTestRuns(ctx context.Context) (runs []testRun) {
-	byID, workers := map[int64]*testRun{}, w.NewWorkers()
+// giveBack undoes a run that starts past a set's threshold. How many results those before it have is known only once
+// they are fetched.
+func (w *walker) giveBack(run *testRun) {
+	s := w.resultsStep(run, w.outcomes())
+	w.Retract(s.ID)
+	s.ID = fmt.Sprintf("azdo.test-results-limit:%d", run.ID)
+	w.Skip(s, providers.SkipTestResultLimit, fmt.Sprintf(
+		"the results of run %d were left out: the set has reached --max-set-test-results", run.ID))
+}
+
+// listTestRuns returns the runs in id order. It starts on each one's results as soon as the list shows it.
+func (w *walker) listTestRuns(ctx context.Context) (runs []*testRun) {
+	// A page of results takes memory, so no more are read than can be in flight.
+	byID, reading := map[int64]*testRun{}, make(chan struct{}, w.MaxConcurrency)
 	s := providers.Step{ID: "azdo.test-runs", Phase: phaseTestRuns, Ref: azdo.ClassTestRuns.Of(w.ref.IDs())}
 	list := func(s providers.Source) iter.Seq2[azdo.TestRun, error] { return w.reader(s).TestRuns(ctx) }
 	providers.FetchRows(ctx, w, s, list, func(listed azdo.TestRun) {
 		if byID[listed.ID] != nil {
 			return
 		}
-		run := &testRun{TestRun: listed}
+		run := &testRun{TestRun: listed, fetched: make(chan struct{})}
 		byID[run.ID] = run
-		if !w.ResultsSpent() {
-			workers.Start(func() { w.fetchResults(ctx, run) })
-		}
+		w.Go("", func() {
+			defer close(run.fetched)
+			reading <- struct{}{}
+			defer func() { <-reading }()
+			if !w.ResultsSpent() {
+				w.fetchResults(ctx, run)
+			}
+		})
 	})
-	workers.Wait()
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		runs = append(runs, *byID[id])
+		runs = append(runs, byID[id])
 	}
 	return runs
 }

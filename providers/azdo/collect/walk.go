@@ -19,7 +19,7 @@ type walker struct {
 	// build is nil if its record could not be read.
 	build *azdo.Build
 	// testRuns and listedLogs each belong to the task that fetches them, until that has ended.
-	testRuns   []testRun
+	testRuns   []*testRun
 	listedLogs []azdo.LogInfo
 	// failedItems are the Helix work items whose files were listed.
 	failedItems []providers.Resource
@@ -31,7 +31,7 @@ func newWalker(walk providers.Walk) providers.Walker {
 }
 
 func (w *walker) reader(source providers.Source) azdo.Reader {
-	return azdo.Reader{Source: source, BuildRef: w.ref}
+	return azdo.Reader{Source: source, BuildRef: w.ref, KeepTimelines: true}
 }
 
 func (w *walker) ReadRecord(ctx context.Context, source providers.Source) (providers.Record, error) {
