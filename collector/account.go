@@ -72,15 +72,16 @@ func (c *collection) summarize(m *manifest.Manifest, stopped error) {
 		})
 	}
 	m.CompletedAt, m.Summary = providers.Time{Time: time.Now()}, manifest.Summarize(m.Attempts)
-	m.Command.Options, m.Policy = withDefaults(c.options()), c.policy(m.Attempts)
+	for _, run := range m.Runs {
+		m.Summary = m.Summary.Plus(run.Summary)
+	}
+	m.Command.Options, m.Policy = withDefaults(c.options()), c.policy(m)
 	c.judge(m)
 	if hard, ok := errors.AsType[hardError](stopped); ok && errors.As(hard.error, new(refusedQuery)) {
 		m.Recovery = nil
 	}
 	for _, a := range m.Attempts {
-		if a.Skip != nil && a.Required && a.Skip.Kind != providers.SkipPolicyExcluded && a.Skip.Kind != providers.SkipNoMatches {
-			a.Skip.Recovery = m.Recovery
-		}
+		a.OfferRecovery(m.Recovery)
 	}
 }
 

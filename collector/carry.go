@@ -9,30 +9,26 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// carryOver completes each unchanged build that was collected again with what the previous snapshot holds of it, and
-// the provider no longer gives. It reports whether there was any such evidence.
-func (s *setRun) carryOver(ctx context.Context) (carried bool) {
-	for _, m := range s.members {
-		earlier := s.earlierShareOfEpoch(m)
-		if earlier == nil {
-			continue
-		}
-		c := newCarrier(ctx, m, earlier, s.previous.samePolicy && !earlier.hasGap(manifest.GapSetThreshold))
-		if c.hasSetback() && c.carry() {
-			carried = true
-		}
+// carryOver completes an unchanged build that was collected again with what the previous snapshot holds of it, and the
+// provider no longer gives.
+func (s *setRun) carryOver(ctx context.Context, f *fetcher, now *draft, before *share) error {
+	earlier, err := s.reopen(s.previous, before)
+	if err != nil {
+		return err
 	}
-	return carried
+	c := newCarrier(ctx, f, now, earlier, s.previous.samePolicy && !earlier.hasGap(manifest.GapSetThreshold))
+	now.isMixed = c.hasSetback() && c.carry()
+	return nil
 }
 
 // earlierShareOfEpoch returns the previous snapshot's share of a build that was collected again, if both are surely
 // of the same finished attempt.
-func (s *setRun) earlierShareOfEpoch(m *member) *share {
+func (s *setRun) earlierShareOfEpoch(m *member, f *fetcher) *share {
 	earlier := s.previous.shareOf(m.id)
-	if earlier == nil || m.fetcher == nil || m.fetcher.record.Epoch == "" {
+	if earlier == nil || f.record.Epoch == "" {
 		return nil
 	}
-	if m.fetcher.record.Epoch != earlier.Epoch || earlier.hasGap(manifest.GapBuildChanged) {
+	if f.record.Epoch != earlier.Epoch || earlier.hasGap(manifest.GapBuildChanged) {
 		return nil
 	}
 	return earlier
@@ -40,7 +36,7 @@ func (s *setRun) earlierShareOfEpoch(m *member) *share {
 
 // carrier merges one build's earlier share into its new one, attempt by attempt.
 type carrier struct {
-	now, earlier *share
+	now, earlier *draft
 	fetcher      *fetcher
 	samePolicy   bool
 	// taken is the new evidence. byKey and byID give the positions of the new attempts.
@@ -49,15 +45,13 @@ type carrier struct {
 	byID  map[string]int
 }
 
-func newCarrier(ctx context.Context, m *member, earlier *share, samePolicy bool) *carrier {
+func newCarrier(ctx context.Context, f *fetcher, now, earlier *draft, samePolicy bool) *carrier {
 	c := &carrier{
-		now: m.share, earlier: earlier, fetcher: m.fetcher, samePolicy: samePolicy,
+		now: now, earlier: earlier, fetcher: f, samePolicy: samePolicy,
 		taken: map[providers.Key]providers.Entry{}, byKey: map[providers.Key]int{}, byID: map[string]int{},
 	}
-	for entry, err := range m.fetcher.view.List(ctx, "") {
-		if err == nil {
-			c.taken[entry.Key] = entry
-		}
+	for _, entry := range entriesIn(ctx, f.view) {
+		c.taken[entry.Key] = entry
 	}
 	for i, a := range c.now.attempts {
 		c.byID[a.ID] = i

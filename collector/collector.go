@@ -31,6 +31,8 @@ type Collector struct {
 	CacheMaxBytes int64
 	// Permit, if set, refuses the resources that may be neither fetched nor exported.
 	Permit func(providers.Ref) error
+	// Allowlist stands for what Permit allows. When it changes, a series keeps no pack of its previous version.
+	Allowlist string
 	// Secrets are masked in all text, besides each provider's own credential.
 	Secrets []string
 	// KeepSecretShapes leaves text that merely looks like a secret.

@@ -37,7 +37,7 @@ func (c *collection) writer(m *manifest.Manifest) snapshot.Writer {
 	if m.WasCancelled() {
 		return snapshot.Writer{}
 	}
-	return snapshot.Writer{Derivers: c.Derivers, Shared: c.isVersion, Previous: c.lastVersion}
+	return snapshot.Writer{Derivers: c.Derivers, Shared: c.isVersion, Previous: c.lastVersion, Allowlist: c.Allowlist}
 }
 
 // conclude saves the manifest, keeps the checkpoint if a resume could use it, and returns what failed.

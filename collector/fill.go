@@ -102,7 +102,7 @@ func (c *Collector) readParent(parent *snapshot.Snapshot, job Job) (*manifest.Ma
 			return nil, fmt.Errorf("%s is in the snapshot being filled, which never changes; choose a path outside it", path)
 		}
 	}
-	return readManifest(parent)
+	return parent.ReadManifest()
 }
 
 // rescrubParent puts a copy of the parent in its place, which the caller closes. The new snapshot still names the
@@ -112,7 +112,7 @@ func (f *filling) rescrubParent(ctx context.Context) (err error) {
 		return err
 	}
 	original := f.before.Snapshot
-	if f.before, err = readManifest(f.parent); err != nil {
+	if f.before, err = f.parent.ReadManifest(); err != nil {
 		return errors.Join(err, f.parent.Close())
 	}
 	f.before.Snapshot = original
@@ -202,19 +202,20 @@ func (f *filling) Open(ctx context.Context, key providers.Key) (providers.Body, 
 
 // List implements providers.Catalog.
 func (f *filling) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
-	all := union{}
-	for _, catalog := range []providers.Catalog{f.view, f.parent} {
-		for entry, err := range catalog.List(ctx, prefix) {
-			if err != nil {
-				return func(yield func(providers.Entry, error) bool) { yield(entry, err) }
-			}
-			if catalog == f.view {
-				entry = f.dated(entry)
-			}
-			all[entry.Key] = sourced{entry: entry}
+	var all union
+	for entry, err := range f.parent.List(ctx, prefix) {
+		if err != nil {
+			return func(yield func(providers.Entry, error) bool) { yield(entry, err) }
+		}
+		all = append(all, sourced{Entry: &entry})
+	}
+	inherited := all
+	for entry := range f.view.List(ctx, prefix) {
+		if _, isInherited := inherited.search(entry.Key); !isInherited {
+			all = append(all, sourced{Entry: new(f.dated(entry))})
 		}
 	}
-	return all.List(ctx, prefix)
+	return all.sorted().List(ctx, prefix)
 }
 
 // dated gives a list of runs the snapshot's own time. A query's window ends at its list's time, and must not move

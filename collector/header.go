@@ -3,6 +3,7 @@ package collector
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,19 +66,18 @@ func (c *collection) cleanArgv() []string {
 	return argv
 }
 
-func (c *collection) policy(attempts []manifest.Attempt) *manifest.Policy {
-	operations := []string{}
-	for _, a := range attempts {
-		if a.Required && !slices.Contains(operations, a.Operation) {
-			operations = append(operations, a.Operation)
+func (c *collection) policy(m *manifest.Manifest) *manifest.Policy {
+	required := manifest.Operations(m.Runs, func(run *manifest.Run) string { return run.Required })
+	for _, a := range m.Attempts {
+		if a.Required {
+			required[a.Operation] = true
 		}
 	}
-	slices.Sort(operations)
 	p, o := c.Policy, c.options()
 	isExplicit := o.MaxTestResults != 0
 	o = withDefaults(o)
 	return &manifest.Policy{
-		RequiredOperations: operations, MaxConcurrency: p.MaxConcurrency,
+		RequiredOperations: slices.Sorted(maps.Keys(required)), MaxConcurrency: p.MaxConcurrency,
 		Retry: manifest.Retry{
 			MaxAttempts: p.RetryCount, Kinds: p.RetryKinds,
 			InitialDelay: isoDuration(p.RetryInitialDelay), MaxDelay: isoDuration(p.RetryMaxDelay),
@@ -106,18 +106,29 @@ func isoDuration(d time.Duration) string {
 	return text
 }
 
-// describe lists the runs that the evidence is about, and what was masked in it.
+// describe lists the runs that the evidence is about, besides those that the manifest lists already, and what was masked
+// in it.
 func (c *collection) describe(ctx context.Context, m *manifest.Manifest, taken snapshot.Evidence, masked scrub.Counts) {
 	keptShapes := false
 	for _, partition := range c.partitions {
 		keptShapes = keptShapes || partition.KeepSecretShapes
 	}
 	m.Redaction = archive.Redaction(masked, !keptShapes)
+	listed, lastListed := map[providers.Key]bool{}, providers.Key("")
+	for _, record := range m.Overview().RunKeys() {
+		listed[record] = true
+	}
 	records := slices.DeleteFunc(slices.Clone(c.classes), func(class *providers.Class) bool { return !class.Is(recordRoles) })
 	for entry, err := range taken.List(ctx, "") {
 		if err != nil {
 			// The export lists the same evidence, and reports it.
 			break
+		}
+		if listed[entry.Key] {
+			lastListed = entry.Key
+		}
+		if lastListed != "" && entry.Key.Under(lastListed) {
+			continue
 		}
 		if record, other := providers.Resolve(records, entry.Key); other == nil {
 			c.hold(ctx, m, taken, record)
@@ -125,6 +136,7 @@ func (c *collection) describe(ctx context.Context, m *manifest.Manifest, taken s
 	}
 	slices.SortStableFunc(m.Holdings.Builds, func(a, b manifest.HeldBuild) int { return cmp.Compare(b.BuildID, a.BuildID) })
 	slices.SortStableFunc(m.Holdings.Runs, func(a, b manifest.HeldRun) int { return cmp.Compare(b.RunID, a.RunID) })
+	slices.SortFunc(m.Holdings.OtherRuns, func(a, b manifest.OtherRun) int { return cmp.Compare(a.Key, b.Key) })
 }
 
 func (c *collection) hold(ctx context.Context, m *manifest.Manifest, taken snapshot.Evidence, record providers.Ref) {

@@ -11,12 +11,9 @@ import (
 
 // reassess judges a share of the previous snapshot by its evidence. An earlier hlx took short replies for whole ones,
 // and declared gaps where nothing is missing.
-func (s *setRun) reassess(ctx context.Context, p *previous, own *share) {
+func (s *setRun) reassess(ctx context.Context, p *previous, own *draft) {
 	for i := range own.attempts {
 		a := &own.attempts[i]
-		if a.ID == own.AttemptIDPrefix+s.provider.recordStepID() {
-			own.record = s.resolve(a.CacheKey)
-		}
 		if s.neverWritten(ctx, p.snapshot, p.snapshot, *a) {
 			a.Required = false
 			own.dropGapsOf(*a)
@@ -25,7 +22,7 @@ func (s *setRun) reassess(ctx context.Context, p *previous, own *share) {
 		if short == nil || !a.Required {
 			continue
 		}
-		own.hasShortfall = true
+		own.isShort = true
 		if a.Succeeded() {
 			a.Outcome, a.Error = manifest.RecordedFailure, short
 			own.gaps = append(own.gaps, gapOf(*a))

@@ -25,7 +25,7 @@ func isScrubbedByOldRules(s *snapshot.Snapshot) bool {
 
 // rescrubbed returns a working copy of a snapshot, scrubbed by today's rules. It lasts until the cache is closed.
 func (c *collection) rescrubbed(ctx context.Context, old *snapshot.Snapshot) (*snapshot.Snapshot, error) {
-	m, err := readManifest(old)
+	m, err := old.ReadManifest()
 	if err != nil {
 		return nil, err
 	}
@@ -39,25 +39,16 @@ func (c *collection) rescrubbed(ctx context.Context, old *snapshot.Snapshot) (*s
 	}
 	defer file.Close()
 	text := scrub.New(scrub.Options{Credentials: c.cache.Secrets(), KeepSecretShapes: c.KeepSecretShapes && !m.Redaction.SecretShapes})
-	r := &rescrubbing{classes: c.classes, old: old, manifest: m, text: text, file: file, evidence: union{}, changed: map[providers.Key]rescrubbedBody{}}
+	r := &rescrubbing{classes: c.classes, old: old, manifest: m, text: text, file: file, changed: map[providers.Key]rescrubbedBody{}}
 	if err := r.scrubBodies(ctx); err != nil {
 		return nil, fmt.Errorf("scrub %s by today's rules: %w", old.Dir(), err)
 	}
 	r.mendManifest()
 	path := filepath.Join(dir, "snapshot")
-	if err := snapshot.Write(ctx, path, r.evidence, m); err != nil {
+	if err := snapshot.Write(ctx, path, r.evidence.sorted(), m); err != nil {
 		return nil, err
 	}
 	return snapshot.Open(path, snapshot.Options{})
-}
-
-func readManifest(s *snapshot.Snapshot) (*manifest.Manifest, error) {
-	file, err := os.Open(filepath.Join(s.Dir(), filepath.FromSlash(snapshot.ManifestName)))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return manifest.Read(file)
 }
 
 // rescrubbing is the Source of the bodies that it has scrubbed, which lie one after another in its file.
@@ -87,7 +78,7 @@ func (r *rescrubbing) scrubBodies(ctx context.Context) error {
 		}
 		if entry.Failure != nil {
 			entry.Failure.Message = r.text.String(entry.Failure.Message)
-			r.evidence.add(r.old, entry)
+			r.evidence = append(r.evidence, sourced{&entry, openerOf(r.old)})
 			continue
 		}
 		body, err := r.scrubBody(ctx, entry)
@@ -95,7 +86,7 @@ func (r *rescrubbing) scrubBodies(ctx context.Context) error {
 			return err
 		}
 		r.changed[entry.Key] = body
-		r.evidence.add(r, body.entry)
+		r.evidence = append(r.evidence, sourced{new(body.entry), openerOf(r)})
 	}
 	return nil
 }

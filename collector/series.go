@@ -21,11 +21,15 @@ import (
 type Series struct {
 	// Name keeps the checkpoints of two series with one query apart.
 	Name string
-	// Previous is the last snapshot, or empty. One that is damaged is ignored, with a warning in the manifest.
+	// Previous is the last snapshot, or empty. What is damaged in it is ignored, with a warning in the manifest.
 	Previous string
 	// LastSuccess is when the last successful run ended. It may have found nothing new, so Previous cannot tell. Left
 	// zero, a build with a missing log is asked about again until a snapshot dates from a day after its end.
 	LastSuccess time.Time
+	// Turn counts the runs. Each checks another of the previous snapshot's packs, or all of them AfterFailure, which
+	// damage may have caused.
+	Turn         int64
+	AfterFailure bool
 	// Place, if set, is called just before an export with the snapshot's id, and returns the path that replaces
 	// Job.Export.
 	Place func(id string) (string, error)
@@ -43,17 +47,26 @@ func (s *setRun) withPrevious(ctx context.Context, found []*member) []*member {
 	listed := map[int64]bool{}
 	for _, m := range found {
 		listed[m.id] = true
-		if share := s.previous.shareOf(m.id); share != nil && m.Epoch != "" && share.Epoch == m.Epoch && s.isReusable(share) {
+		if share := s.previous.shareOf(m.id); share != nil && m.Epoch != "" && share.Epoch == m.Epoch && s.previous.isReusable(share) {
 			m.copied, m.awaited = share, share.awaitsEvidence(m.Ended, s.series.LastSuccess)
 		}
 	}
 	for _, earlier := range s.previous.header.Builds {
 		share := s.previous.shareOf(earlier.BuildID)
-		if listed[earlier.BuildID] || share == nil || share.record.Class == nil {
+		if listed[earlier.BuildID] || share == nil {
 			continue
 		}
-		run := share.target()
+		run := providers.Target{Record: s.resolve(share.run.Record), URL: share.BuildURL}
+		if run.Record.Class == nil {
+			continue
+		}
+		if idOf(run) != share.BuildID {
+			run.Number = share.BuildID
+		}
 		matched, err := s.finder.Matches(ctx, s.previous.snapshot, run.Record)
+		if errors.As(err, new(*snapshot.Problem)) {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s is no longer listed and its record is damaged, so it is left out", nameOf(run)))
+		}
 		if err == nil && matched && (earlier.Expired || s.hasExpired(ctx, run)) {
 			found = append(found, &member{id: earlier.BuildID, Found: providers.Found{Target: run}, copied: share, expired: true})
 		}
@@ -79,7 +92,7 @@ func (s *setRun) hasExpired(ctx context.Context, run providers.Target) bool {
 
 func (s *setRun) finishSeries(ctx context.Context, m *manifest.Manifest, evidence union, stopped error) error {
 	var outcome error
-	switch lost := s.lostAccess(m); {
+	switch lost := s.lostAccess(); {
 	case stopped != nil:
 		outcome = fmt.Errorf("%w: %w", ErrInterrupted, stopped)
 	case lost != nil:
@@ -102,13 +115,40 @@ func (s *setRun) finishSeries(ctx context.Context, m *manifest.Manifest, evidenc
 	return outcome
 }
 
-func (s *setRun) exportIfChanged(ctx context.Context, m *manifest.Manifest, evidence union) (err error) {
-	if s.carryOver(ctx) {
-		if evidence, err = s.gather(ctx); err != nil {
-			return err
-		}
-		*m = *s.setManifest(nil)
-		s.describe(ctx, m, evidence, maskedIn(m.Builds))
+// unchangedManifest returns that of a run which has copied the whole previous snapshot and found nothing else, or nil.
+// Such a run need not so much as list its evidence.
+func (s *setRun) unchangedManifest(stopped error) *manifest.Manifest {
+	p := s.previous
+	if stopped != nil || p == nil || !p.isTrusted || len(s.members) != len(p.shares) {
+		return nil
+	}
+	if slices.ContainsFunc(s.members, func(m *member) bool { return m.copied == nil }) {
+		return nil
+	}
+	m := s.setManifest(nil)
+	now, before := m.Source.Discovery, p.header.Source.Discovery
+	if before == nil || now.CacheKey != before.CacheKey || now.SHA256 != before.SHA256 || !s.isAsBefore(m, p.header.Snapshot.ID) {
+		return nil
+	}
+	m.Holdings, m.Redaction, m.Snapshot.Contents = p.header.Holdings, p.header.Redaction, p.header.Snapshot.Contents
+	return m
+}
+
+// copiedHoldings returns what the previous snapshot says of the members that were copied, so that no record of theirs is read.
+func (s *setRun) copiedHoldings() manifest.Holdings {
+	if s.previous == nil || !s.previous.isTrusted {
+		return manifest.Holdings{}
+	}
+	isCopied := map[providers.Key]bool{}
+	for _, share := range s.shares() {
+		isCopied[share.run.Record] = share.Copied
+	}
+	return s.previous.header.Holdings.OnlyRuns(func(record providers.Key) bool { return isCopied[record] })
+}
+
+func (s *setRun) exportIfChanged(ctx context.Context, m *manifest.Manifest, evidence union) error {
+	if m.Snapshot.ID != "" {
+		return nil
 	}
 	id, err := snapshot.IDOf(ctx, evidence)
 	switch {
@@ -123,7 +163,8 @@ func (s *setRun) exportIfChanged(ctx context.Context, m *manifest.Manifest, evid
 		}
 		m.Command.Options.Export = s.Export
 	}
-	if s.isVersion = true; s.previous != nil {
+	s.isVersion = true
+	if s.previous != nil && !s.previous.repacks {
 		s.lastVersion = s.previous.snapshot
 	}
 	s.export(ctx, m, evidence)
@@ -132,7 +173,7 @@ func (s *setRun) exportIfChanged(ctx context.Context, m *manifest.Manifest, evid
 
 // isAsBefore reports whether the previous snapshot has the same evidence, and declares the same gaps in it.
 func (s *setRun) isAsBefore(m *manifest.Manifest, id string) bool {
-	if s.previous == nil || s.previous.rescrubbed {
+	if s.previous == nil || s.previous.mustGo {
 		return false
 	}
 	before := s.previous.header
@@ -159,7 +200,7 @@ func countGaps(gaps []manifest.Gap) map[gapSubject]int {
 
 // lostAccess returns the failure that shows this run to know less than one with access would: the list or a build's
 // record was unreadable, or something that the previous run could read is now refused or down.
-func (s *setRun) lostAccess(m *manifest.Manifest) error {
+func (s *setRun) lostAccess() error {
 	if err := errors.Join(s.frozen.failure, s.unreadable); err != nil {
 		return err
 	}
@@ -169,36 +210,41 @@ func (s *setRun) lostAccess(m *manifest.Manifest) error {
 			return fmt.Errorf("no pipeline is named %q any more; check that it was not renamed, and that the credential may see it", name)
 		}
 	}
-	for _, member := range s.members {
-		if f := member.fetcher; f != nil && f.unreadable != nil && !providers.IsKind(f.unreadable, providers.NotFound) {
-			return f.unreadable
+	for _, m := range s.members {
+		if m.lostAccess != nil {
+			return m.lostAccess
 		}
 	}
-	i := slices.IndexFunc(m.Attempts, func(a manifest.Attempt) bool {
-		return a.Required && s.previous != nil && (isDenial(a) && s.previous.readable[a.Operation] && !s.previous.denied[a.Operation] || s.isOutage(a))
-	})
-	if i >= 0 {
-		return m.Attempts[i].Error
+	return nil
+}
+
+// lostAccessTo is lostAccess for one member that was fetched.
+func (s *setRun) lostAccessTo(m *member, f *fetcher, attempts []manifest.Attempt) error {
+	if f.unreadable != nil && !providers.IsKind(f.unreadable, providers.NotFound) {
+		return f.unreadable
+	}
+	p := s.previous
+	if p == nil {
+		return nil
+	}
+	carriesOver := s.earlierShareOfEpoch(m, f) != nil
+	for _, a := range attempts {
+		isNewlyRefused := a.WasRefused() && p.readable[a.Operation] && !p.denied[a.Operation]
+		if a.Required && (isNewlyRefused || s.isOutage(a, carriesOver)) {
+			return a.Error
+		}
 	}
 	return nil
 }
 
 // isOutage picks out a passing failure that would cost evidence which the previous snapshot has, or the list of a
-// build's jobs, without which nothing else of it is known.
-func (s *setRun) isOutage(a manifest.Attempt) bool {
+// build's jobs, without which nothing else of it is known. carriesOver says that the build is unchanged, so that
+// carryOver will make good what it has lost.
+func (s *setRun) isOutage(a manifest.Attempt, carriesOver bool) bool {
 	if a.Outcome != manifest.Failed || isLasting(a.Error) {
 		return false
 	}
 	entry, held, _ := s.previous.snapshot.Entry(a.CacheKey)
 	listsJobs := s.resolve(a.CacheKey).Class.Is(providers.RoleJobList)
-	return a.Error.Kind != providers.InvalidResponse && (listsJobs || held && entry.Failure == nil && !s.keepsEarlierShare(a.Resource.BuildID))
-}
-
-// keepsEarlierShare reports that a build is unchanged, so that carryOver will make good what it has lost.
-func (s *setRun) keepsEarlierShare(id int64) bool {
-	return slices.ContainsFunc(s.members, func(m *member) bool { return m.id == id && s.earlierShareOfEpoch(m) != nil })
-}
-
-func isDenial(a manifest.Attempt) bool {
-	return a.Error != nil && a.Error.Kind == providers.AccessDenied
+	return a.Error.Kind != providers.InvalidResponse && (listsJobs || held && entry.Failure == nil && !carriesOver)
 }

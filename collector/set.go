@@ -41,12 +41,15 @@ type setRun struct {
 	warnings   []string
 	// gaps are those of the set as a whole.
 	gaps []manifest.Gap
+	// unsettled is why a member that was fetched has no share.
+	unsettled error
 }
 
-// member is a build of the set. Once collected it has either a fetcher, or its share of the previous snapshot.
+// member is a build of the set.
 type member struct {
 	id int64
 	providers.Found
+	// fetcher lasts while it is being collected, and copied is its share of the previous snapshot, if that is to stand.
 	fetcher *fetcher
 	copied  *share
 	expired bool
@@ -56,14 +59,8 @@ type member struct {
 	awaited bool
 	// cutShort means that the collection stopped before all that the build leads to was known.
 	cutShort bool
-}
-
-// copiedEntries are the member's evidence that comes from the previous snapshot.
-func (m *member) copiedEntries() []providers.Entry {
-	if from := cmp.Or(m.copied, m.share); from != nil {
-		return from.allEntries()
-	}
-	return nil
+	// lostAccess is a failure in its fetching that keeps a series from moving on.
+	lostAccess error
 }
 
 // CollectSet freezes a query's membership, then collects the members together into one manifest and one snapshot.
@@ -84,7 +81,6 @@ func (c *Collector) CollectSet(ctx context.Context, query providers.Query, job S
 	defer release()
 	s.progress.stage("discovering")
 	if s.discover(fetching) {
-		s.progress.stage("fetching")
 		s.collectMembers(fetching)
 	}
 	return s.finish(ctx, context.Cause(fetching))
@@ -138,22 +134,40 @@ func (s *setRun) close() {
 	_ = s.cache.Close()
 }
 
+// membersAtOnce bounds the members whose fetchers are in memory.
+const membersAtOnce = 128
+
 func (s *setRun) collectMembers(ctx context.Context) {
 	nextQuota := quotasFrom(providers.Allowance{Results: s.caps.MaxSetTestResults, Attachments: s.caps.MaxSetTestAttachments})
-	workers := s.Policy.NewWorkers()
-	for _, m := range s.members {
-		if m.copied == nil && ctx.Err() == nil {
-			quota := nextQuota()
-			workers.Start(func() { s.collectMember(ctx, m, quota) })
+	due := slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool { return m.copied != nil })
+	for batch := range slices.Chunk(due, membersAtOnce) {
+		s.progress.stage("fetching")
+		workers := s.Policy.NewWorkers()
+		for _, m := range batch {
+			if ctx.Err() == nil {
+				quota := nextQuota()
+				workers.Start(func() { s.collectMember(ctx, m, quota) })
+			}
+		}
+		workers.Wait()
+		s.progress.stage("downloading")
+		for _, m := range batch {
+			if m.fetcher != nil {
+				s.finishMember(ctx, m)
+			}
 		}
 	}
-	workers.Wait()
-	s.progress.stage("downloading")
-	for _, m := range s.members {
-		if m.fetcher != nil && s.policy.BuildScope == scopeEvidence {
-			selected := m.fetcher.walker.FetchFiles(ctx)
-			m.cutShort = m.cutShort || selected && ctx.Err() != nil
-		}
+}
+
+// finishMember is called in the set's order, so that the budget of bytes falls on the same files every time.
+func (s *setRun) finishMember(ctx context.Context, m *member) {
+	if s.policy.BuildScope == scopeEvidence {
+		selected := m.fetcher.walker.FetchFiles(ctx)
+		m.cutShort = m.cutShort || selected && ctx.Err() != nil
+	}
+	if err := s.settle(context.WithoutCancel(ctx), m); err != nil {
+		s.unsettled = err
+		s.abort(hardError{err})
 	}
 }
 
@@ -186,11 +200,15 @@ func (s *setRun) finish(ctx context.Context, stopped error) (*manifest.Manifest,
 	if s.series == nil {
 		ctx = context.WithoutCancel(ctx)
 	}
+	if m := s.unchangedManifest(stopped); m != nil {
+		return m, s.finishSeries(ctx, m, nil, nil)
+	}
 	evidence, err := s.gather(context.WithoutCancel(ctx))
-	if err != nil {
+	if err := cmp.Or(s.unsettled, err); err != nil {
 		stopped = hardError{err}
 	}
 	m := s.setManifest(stopped)
+	m.Holdings = s.copiedHoldings()
 	s.describe(context.WithoutCancel(ctx), m, evidence, maskedIn(m.Builds))
 	if s.series == nil {
 		s.export(ctx, m, evidence)

@@ -1,11 +1,8 @@
 package collector
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -14,116 +11,43 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// share is one member's part of a manifest and a snapshot.
-type share struct {
-	manifest.Member
-	// record names the run, in a share of the previous snapshot.
-	record    providers.Ref
-	attempts  []manifest.Attempt
-	gaps      []manifest.Gap
-	running   []providers.RunningRecord
-	downloads []json.RawMessage
-	// entries are what comes from the previous snapshot, by the key of the attempt that took them.
-	entries map[providers.Key][]providers.Entry
-	// hasShortfall means that the provider sent some of that empty or cut short.
-	hasShortfall bool
-}
-
-// target returns the run of a share of the previous snapshot.
-func (s *share) target() providers.Target {
-	run := providers.Target{Record: s.record, URL: s.BuildURL}
-	if idOf(run) != s.BuildID {
-		run.Number = s.BuildID
-	}
-	return run
-}
-
-func (s *share) allEntries() []providers.Entry {
-	return slices.Concat(slices.Collect(maps.Values(s.entries))...)
-}
-
-func (s *share) hasGap(code string) bool {
-	return slices.ContainsFunc(s.gaps, func(gap manifest.Gap) bool { return gap.Code == code })
-}
-
-func isGapOf(a manifest.Attempt, gap manifest.Gap) bool {
-	return !a.Succeeded() && gap.Operation == a.Operation && gap.Resource.Resource == a.Resource
-}
-
-func (s *share) gapsOf(a manifest.Attempt) []manifest.Gap {
-	return slices.DeleteFunc(slices.Clone(s.gaps), func(gap manifest.Gap) bool { return !isGapOf(a, gap) })
-}
-
-func (s *share) dropGapsOf(a manifest.Attempt) {
-	s.gaps = slices.DeleteFunc(s.gaps, func(gap manifest.Gap) bool { return isGapOf(a, gap) })
-}
-
-func attemptPrefix(buildID int64) string { return fmt.Sprintf("build:%d:", buildID) }
-
-func (s *setRun) shareOf(m *member) *share {
-	switch {
-	case m.share != nil:
-	case m.copied != nil:
-		m.share = new(*m.copied)
-		m.share.Copied, m.share.Expired = true, m.expired
-	default:
-		m.share = s.collectedShare(m)
-	}
-	m.share.Complete, m.share.ExitCode = len(m.share.gaps) == 0, s.exitCode(m.share.gaps)
-	return m.share
-}
-
-func (s *setRun) collectedShare(m *member) *share {
-	f := m.fetcher
-	own := &share{running: f.running, downloads: f.downloads, Member: manifest.Member{
-		BuildID: m.id, BuildURL: f.url(), Epoch: f.record.Epoch, AttemptIDPrefix: attemptPrefix(m.id), Masked: f.view.Masked(),
-	}}
-	own.entries = map[providers.Key][]providers.Entry{}
-	if m.cutShort {
-		f.addGap(manifest.Gap{
-			Code: manifest.GapCancelled, Message: fmt.Sprintf("the collection stopped before %s was done", nameOf(m.Target)), Resource: &manifest.GapResource{},
-		})
-	}
-	own.attempts, own.gaps = f.account()
-	f.attempts = nil
-	for i := range own.attempts {
-		a := &own.attempts[i]
-		if a.ID, a.Resource.BuildID = own.AttemptIDPrefix+a.ID, m.id; a.ParentID != "" {
-			a.ParentID = own.AttemptIDPrefix + a.ParentID
+// shares returns those of the members that were collected or copied.
+func (s *setRun) shares() (shares []*share) {
+	for _, m := range s.members {
+		if m.share == nil && m.copied != nil {
+			m.share = new(*m.copied)
+			m.share.Copied, m.share.Expired = true, m.expired
+		}
+		if m.share != nil {
+			shares = append(shares, m.share)
 		}
 	}
-	for _, gap := range own.gaps {
-		gap.Resource.BuildID = m.id
-	}
-	return own
+	return shares
 }
 
 func (s *setRun) setManifest(stopped error) *manifest.Manifest {
 	m := s.setHeader()
 	m.Attempts, m.IncompleteDetails = s.discoveryAccount(m.Source.Discovery)
 	m.IncompleteDetails = append(m.IncompleteDetails, s.gaps...)
-	for _, member := range s.members {
-		if member.fetcher == nil && member.copied == nil {
-			continue
-		}
-		share := s.shareOf(member)
-		m.Builds, m.Attempts = append(m.Builds, share.Member), append(m.Attempts, share.attempts...)
+	for _, share := range s.shares() {
+		share.Complete, share.ExitCode = len(share.gaps) == 0, s.exitCode(share.gaps)
+		m.Builds, m.Runs = append(m.Builds, share.Member), append(m.Runs, share.run)
 		m.IncompleteDetails, m.Running = append(m.IncompleteDetails, share.gaps...), append(m.Running, share.running...)
 		m.ByteDownloads = append(m.ByteDownloads, share.downloads...)
 	}
-	slices.SortFunc(m.Attempts, func(a, b manifest.Attempt) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.ID, b.ID)) })
-	m.IncompleteDetails = append(m.IncompleteDetails, selectionsWithoutMatch(m)...)
+	m.IncompleteDetails = append(m.IncompleteDetails, selectionsWithoutMatch(m.Runs)...)
 	s.summarizeSet(m, stopped)
 	return m
 }
 
 // selectionsWithoutMatch returns a gap for each pattern that matched nothing in any member.
-func selectionsWithoutMatch(m *manifest.Manifest) (gaps []manifest.Gap) {
+func selectionsWithoutMatch(runs []*manifest.Run) (gaps []manifest.Gap) {
 	members := map[string]int{}
-	for _, a := range m.Attempts {
-		if a.Skip != nil && a.Skip.Kind == providers.SkipNoMatches {
-			if members[a.Skip.Message]++; members[a.Skip.Message] == len(m.Builds) {
-				gaps = append(gaps, manifest.Gap{Code: manifest.GapFetchSkipped, Message: a.Skip.Message, Operation: a.Operation})
+	for _, run := range runs {
+		for _, gap := range run.Unmatched {
+			members[gap.Message]++
+			if members[gap.Message] == len(runs) {
+				gaps = append(gaps, gap)
 			}
 		}
 	}
@@ -184,7 +108,7 @@ func (s *setRun) saveProgress(always bool) {
 	}
 	m, done := s.setHeader(), 0
 	for _, member := range s.members {
-		if member.fetcher != nil || member.copied != nil {
+		if member.fetcher != nil || member.share != nil || member.copied != nil {
 			done++
 		}
 	}

@@ -46,6 +46,16 @@ type Attempt struct {
 // Succeeded reports whether the evidence is held.
 func (a Attempt) Succeeded() bool { return a.Outcome == OK || a.Outcome == Cached }
 
+// WasRefused reports that the provider denied access.
+func (a Attempt) WasRefused() bool { return a.Error != nil && a.Error.Kind == providers.AccessDenied }
+
+// OfferRecovery gives a skip that is a gap the command that closes it.
+func (a Attempt) OfferRecovery(recovery *providers.Recovery) {
+	if a.Skip != nil && a.Required && a.Skip.Kind != providers.SkipPolicyExcluded && a.Skip.Kind != providers.SkipNoMatches {
+		a.Skip.Recovery = recovery
+	}
+}
+
 // Paging counts the rows of a list. Total is nil if the list was not read to its end.
 type Paging struct {
 	Returned  int64     `json:"returned"`
@@ -126,6 +136,15 @@ type Summary struct {
 	Failed          int   `json:"failed"`
 	Skipped         int   `json:"skipped"`
 	Bytes           int64 `json:"bytes"`
+}
+
+// Plus adds the counts of more attempts.
+func (s Summary) Plus(more Summary) Summary {
+	return Summary{
+		Attempted: s.Attempted + more.Attempted, OK: s.OK + more.OK, Cached: s.Cached + more.Cached,
+		RecordedFailure: s.RecordedFailure + more.RecordedFailure, Failed: s.Failed + more.Failed, Skipped: s.Skipped + more.Skipped,
+		Bytes: s.Bytes + more.Bytes,
+	}
 }
 
 // Summarize counts attempts.

@@ -30,6 +30,9 @@ type Manifest struct {
 	Attempts []Attempt `json:"attempts"`
 	// ByteDownloads holds a report for each artifact or attachment selection.
 	ByteDownloads []json.RawMessage `json:"byteDownloads,omitempty"`
+	// Runs hold the attempts of the Builds of a set that is being collected. Encode writes those that have a Frame among
+	// the Attempts, so a manifest that was read has none.
+	Runs []*Run `json:"-"`
 }
 
 // Header is everything before the attempts. Opening a snapshot reads no further.

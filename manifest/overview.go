@@ -8,19 +8,38 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
+func (b HeldBuild) key() providers.Key {
+	return providers.NewKey("azdo", strings.ToLower(b.Org), strings.ToLower(b.Project), "builds", fmt.Sprint(b.BuildID))
+}
+
+func (r HeldRun) key() providers.Key {
+	owner, name, _ := strings.Cut(strings.ToLower(r.Repo), "/")
+	return providers.NewKey("github", owner, name, "runs", fmt.Sprint(r.RunID))
+}
+
+func (r OtherRun) key() providers.Key { return r.Key }
+
 // RunKeys returns the keys of the records of the builds and runs that are held.
-func (o Overview) RunKeys() (keys []providers.Key) {
-	for _, b := range o.Builds {
-		keys = append(keys, providers.NewKey("azdo", strings.ToLower(b.Org), strings.ToLower(b.Project), "builds", fmt.Sprint(b.BuildID)))
-	}
-	for _, r := range o.Runs {
-		owner, name, _ := strings.Cut(strings.ToLower(r.Repo), "/")
-		keys = append(keys, providers.NewKey("github", owner, name, "runs", fmt.Sprint(r.RunID)))
-	}
-	for _, r := range o.OtherRuns {
-		keys = append(keys, r.Key)
+func (o Overview) RunKeys() []providers.Key {
+	return slices.Concat(keysOf(o.Builds), keysOf(o.Runs), keysOf(o.OtherRuns))
+}
+
+type keyed interface{ key() providers.Key }
+
+func keysOf[T keyed](held []T) (keys []providers.Key) {
+	for _, one := range held {
+		keys = append(keys, one.key())
 	}
 	return keys
+}
+
+// OnlyRuns returns the builds and runs whose records pass a test, and nothing else.
+func (h Holdings) OnlyRuns(test func(record providers.Key) bool) Holdings {
+	return Holdings{Builds: only(h.Builds, test), Runs: only(h.Runs, test), OtherRuns: only(h.OtherRuns, test)}
+}
+
+func only[T keyed](held []T, test func(providers.Key) bool) []T {
+	return slices.DeleteFunc(slices.Clone(held), func(one T) bool { return !test(one.key()) })
 }
 
 // HoldsInPart reports whether a run whose record is held is there only for the baseline. It does not ask the baseline's

@@ -2,10 +2,13 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"strings"
 
 	"github.com/hlx/hlx/internal/text/logtext"
 )
@@ -20,44 +23,45 @@ const (
 var ErrAltered = errors.New("the manifest fails its checksum")
 
 // ReadHeader reads and checks a manifest's header, and stops before the attempts.
-func ReadHeader(r io.Reader) (Header, error) {
-	return newReader(r, MaxHeaderBytes).header()
+func ReadHeader(r io.Reader) (header Header, err error) {
+	err = newReader(r, MaxHeaderBytes).header(fieldsOf(&header))
+	return header, err
 }
 
 // Read reads and checks a whole manifest.
-func Read(r io.Reader) (*Manifest, error) {
-	m := &Manifest{}
-	var err error
-	m.Header, m.ByteDownloads, err = Walk(r, func(attempt Attempt) { m.Attempts = append(m.Attempts, attempt) })
+func Read(r io.Reader) (m *Manifest, err error) {
+	m, in := &Manifest{}, newReader(r, MaxBytes)
+	if err = in.header(fieldsOf(&m.Header)); err == nil {
+		m.ByteDownloads, err = in.rest(func(attempt Attempt) { m.Attempts = append(m.Attempts, attempt) })
+	}
 	return m, err
 }
 
-// Walk reads and checks a whole manifest, handing over one attempt at a time. It returns the header and the byte
+// Walk checks a whole manifest without decoding its header. It hands over one attempt at a time, and returns the byte
 // downloads.
-func Walk(r io.Reader, visit func(Attempt)) (Header, []json.RawMessage, error) {
+func Walk(r io.Reader, visit func(Attempt)) ([]json.RawMessage, error) {
 	in := newReader(r, MaxBytes)
-	header, err := in.header()
-	if err != nil {
-		return header, nil, err
+	if err := in.header(nil); err != nil {
+		return nil, err
 	}
-	var downloads []json.RawMessage
-	err = in.membersUntil(wholeChecksumName, func(name string) error {
-		switch name {
-		case "attempts":
-			return in.attempts(visit)
-		case "byteDownloads":
-			return in.json.Decode(&downloads)
-		}
-		return in.json.Decode(new(json.RawMessage))
-	})
-	if err == nil {
-		err = in.expect('}')
-	}
-	if _, rest := in.json.Token(); err == nil && !errors.Is(rest, io.EOF) {
-		err = errors.New("the manifest has text after its end")
-	}
-	return header, downloads, err
+	return in.rest(visit)
 }
+
+// fieldsOf points to each field of a header, by its name in JSON. A large set's header is megabytes, which are so
+// decoded where they lie.
+func fieldsOf(header *Header) map[string]any {
+	fields := map[string]any{}
+	for field, value := range reflect.ValueOf(header).Elem().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		fields[name] = value.Addr().Interface()
+	}
+	return fields
+}
+
+// ignored takes any value.
+type ignored struct{}
+
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
 
 // reader decodes JSON while hashing the text that it has consumed.
 type reader struct {
@@ -98,26 +102,40 @@ func unreadable(err error) error {
 	return nil
 }
 
-func (in *reader) header() (Header, error) {
-	var header Header
+// header goes on after a value of the wrong type, since that of a newer format must still give its version.
+func (in *reader) header(fields map[string]any) error {
 	if err := in.expect('{'); err != nil {
-		return header, err
+		return err
 	}
-	members := map[string]json.RawMessage{}
-	walkErr := in.membersUntil(headerChecksumName, func(name string) error {
-		var value json.RawMessage
-		err := in.json.Decode(&value)
-		members[name] = value
+	var mistyped error
+	err := in.membersUntil(headerChecksumName, func(name string) error {
+		err := in.json.Decode(cmp.Or[any](fields[name], &ignored{}))
+		if errors.As(err, new(*json.UnmarshalTypeError)) {
+			mistyped = err
+			return nil
+		}
 		return err
 	})
-	object, err := json.Marshal(members)
+	return cmp.Or(err, unreadable(mistyped))
+}
+
+func (in *reader) rest(visit func(Attempt)) (downloads []json.RawMessage, _ error) {
+	err := in.membersUntil(wholeChecksumName, func(name string) error {
+		switch name {
+		case "attempts":
+			return in.attempts(visit)
+		case "byteDownloads":
+			return in.json.Decode(&downloads)
+		}
+		return in.json.Decode(&ignored{})
+	})
 	if err == nil {
-		err = json.Unmarshal(object, &header)
+		err = in.expect('}')
 	}
-	if walkErr != nil {
-		return header, walkErr
+	if _, rest := in.json.Token(); err == nil && !errors.Is(rest, io.EOF) {
+		err = errors.New("the manifest has text after its end")
 	}
-	return header, unreadable(err)
+	return downloads, err
 }
 
 // membersUntil has decode consume each member's value, up to the named checksum, which it verifies.

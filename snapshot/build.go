@@ -36,7 +36,7 @@ type distinctBody struct {
 	isEarlier bool
 }
 
-func (w Writer) build(ctx context.Context, dir string, evidence Evidence) (*build, error) {
+func (w Writer) build(ctx context.Context, dir string, evidence Evidence, m *manifest.Manifest) (*build, error) {
 	index, err := createIndex(pathIn(dir, IndexName))
 	if err != nil {
 		return nil, err
@@ -53,6 +53,9 @@ func (w Writer) build(ctx context.Context, dir string, evidence Evidence) (*buil
 		return nil, err
 	}
 	if err := b.writePacks(ctx); err != nil {
+		return nil, err
+	}
+	if err := b.writeRuns(m); err != nil {
 		return nil, err
 	}
 	if err := b.finishIndex(); err != nil {

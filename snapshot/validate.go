@@ -121,7 +121,8 @@ func (v *validator) check(ctx context.Context, s *Snapshot, options Options) {
 		return
 	}
 	v.checkEntries(ctx, s, isSpared)
-	v.fail(ManifestName, v.checkAttempts(ctx, s))
+	v.fail(ManifestName, v.checkAttempts(s))
+	v.fail(IndexName, v.checkRuns(ctx, s, isSpared))
 	v.checkDerived(ctx, s, options.Derivers)
 }
 
@@ -210,21 +211,45 @@ func (v *validator) compareTotals(id string, said manifest.Contents) error {
 }
 
 // checkAttempts reads the manifest to its end, and makes sure that what it says was kept is there.
-func (v *validator) checkAttempts(ctx context.Context, s *Snapshot) error {
-	file, _, err := openFile(s.dir, ManifestName)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, _, err = manifest.Walk(file, func(attempt manifest.Attempt) {
-		if attempt.CacheKey == "" || !attempt.Succeeded() {
-			return
-		}
-		if body, err := s.Open(ctx, attempt.CacheKey); err == nil {
-			body.Close()
-		} else if providers.AsError(err) != nil {
-			v.fail(ManifestName, problemOfKey(attempt.CacheKey, errors.New("the manifest says that it was collected, and the index lacks it")))
-		}
-	})
+func (v *validator) checkAttempts(s *Snapshot) error {
+	_, err := s.walkManifest(func(attempt manifest.Attempt) { v.checkAttempt(s, attempt) })
 	return err
+}
+
+// checkRuns does the same for the runs of format 2, but those whose attempts are in a file that is spared.
+func (v *validator) checkRuns(ctx context.Context, s *Snapshot, isSpared map[string]bool) error {
+	runs, err := s.storedRuns()
+	files := attemptsFiles(s.header.Snapshot.Contents)
+	claimed := make([]int64, len(files))
+	for _, run := range runs {
+		file := files[run.Place.File]
+		// Runs that shared a frame could make a small file take for ever to check.
+		claimed[run.Place.File] += run.Place.Bytes
+		if claimed[run.Place.File] > file.Bytes {
+			return damaged("%s names more attempts than %s holds", IndexName, file.Name)
+		}
+		if isSpared[file.Name] || ctx.Err() != nil {
+			continue
+		}
+		attempts, err := s.AttemptsOf(run)
+		v.fail(file.Name, err)
+		for _, attempt := range attempts {
+			v.checkAttempt(s, attempt)
+		}
+		for _, key := range run.Keys {
+			if _, isHeld, err := s.Entry(key); !isHeld && err == nil {
+				v.fail(IndexName, problemOfKey(key, errors.New("a run has it, and the index lacks it")))
+			}
+		}
+	}
+	return err
+}
+
+func (v *validator) checkAttempt(s *Snapshot, attempt manifest.Attempt) {
+	if attempt.CacheKey == "" || !attempt.Succeeded() {
+		return
+	}
+	if entry, isHeld, err := s.Entry(attempt.CacheKey); err != nil || !isHeld || entry.Failure != nil {
+		v.fail(ManifestName, problemOfKey(attempt.CacheKey, errors.New("the manifest says that it was collected, and the index lacks it")))
+	}
 }

@@ -69,6 +69,8 @@ type Writer struct {
 	// Previous, if set, is an earlier version whose work is taken over where that still holds. With Shared, its packs are
 	// linked, and may hold bodies that have left. Without Previous everything is packed anew, and nothing else remains.
 	Previous *Snapshot
+	// Allowlist is kept with a Shared set, for the writer of the next version to compare.
+	Allowlist string
 }
 
 // Write is that of the zero Writer.
@@ -88,10 +90,14 @@ func (w Writer) Write(ctx context.Context, destination string, evidence Evidence
 	if !IsBundle(destination) {
 		own.Snapshot.ManifestPath = filepath.Join(destination, filepath.FromSlash(ManifestName))
 	}
+	if w.Shared {
+		// Their attempts go into files of their own.
+		own.Runs = nil
+	}
 	var built *build
 	options := Options{IsKnownSound: func(file manifest.File) bool { return built.isLinked(file) }}
 	report, err := Receive(ctx, destination, options, func(dir string) (err error) {
-		if built, err = w.build(ctx, dir, evidence); err != nil {
+		if built, err = w.build(ctx, dir, evidence, m); err != nil {
 			return err
 		}
 		own.Snapshot.Contents = built.contents

@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -169,12 +171,16 @@ func TestBuildThatWaitsForRoomStaysInLatest(t *testing.T) {
 	}
 }
 
-// rewriteLatest gives the latest version another manifest, as an earlier hlx would have written for its evidence.
+// rewriteLatest gives the latest version the format and the manifest that an earlier hlx would have written for its evidence.
 func (w *world) rewriteLatest(change func(*manifest.Manifest)) {
 	m := w.holds("1")
 	change(m)
 	m.Complete = len(m.IncompleteDetails) == 0
-	must(w.t, m.Save(filepath.Join(w.job.Export, w.latest(), snapshot.ManifestName)))
+	path := filepath.Join(w.job.Export, w.latest())
+	latest, err := snapshot.Open(path, snapshot.Options{})
+	must(w.t, err)
+	must(w.t, errors.Join(snapshot.Write(w.t.Context(), path+".old", latest, m), latest.Close()))
+	must(w.t, errors.Join(os.RemoveAll(path), os.Rename(path+".old", path)))
 }
 
 func TestShortLogThatWasFrozenAsCompleteHeals(t *testing.T) {

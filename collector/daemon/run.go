@@ -90,6 +90,10 @@ func (r *runner) collect(ctx context.Context) (*manifest.Manifest, error) {
 		return nil, err
 	}
 	series := collector.Series{Name: r.job.Export, LastSuccess: r.record.LastSuccess, Place: r.reserveVersion}
+	series.AfterFailure = r.record.LastRun.Outcome == Failed
+	for _, count := range r.record.Runs {
+		series.Turn += count
+	}
 	if latest != "" {
 		series.Previous = r.pathOf(latest)
 	}

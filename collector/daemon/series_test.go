@@ -114,7 +114,10 @@ func (w *world) holds(want string) *manifest.Manifest {
 	data, err := os.ReadFile(filepath.Join(w.job.Export, w.latest(), snapshot.ManifestName))
 	must(w.t, err)
 	hlxtest.CheckManifest(w.t, data)
-	m, err := manifest.Read(strings.NewReader(string(data)))
+	latest, err := snapshot.Open(w.job.Export, snapshot.Options{})
+	must(w.t, err)
+	defer latest.Close()
+	m, err := latest.ReadManifest()
 	must(w.t, err)
 	var got []string
 	for _, member := range m.Builds {

@@ -143,7 +143,7 @@ func (p *Providers) Collector(context.Context) (*collector.Collector, error) {
 		return nil, errors.New("a collection keeps its work in the cache, which HLX_CACHE_MAX_SIZE_MB=0 turns off; unset that variable")
 	}
 	return &collector.Collector{
-		Providers: p.known(), Origins: p.origins(), Permit: p.guard.Permit,
+		Providers: p.known(), Origins: p.origins(), Permit: p.guard.Permit, Allowlist: allowlist.Digest(p.lists),
 		CacheDir: s.CacheDir, CacheMaxBytes: s.CacheMaxBytes, Secrets: p.secrets,
 		KeepSecretShapes: s.KeepSecretShapes, Version: p.version, ReadBaseline: BaselineReader(p.envOver), Derivers: p.derivers(),
 		AuthWarnings: func(ctx context.Context, provider string) []string {
