@@ -33,6 +33,24 @@ func RequiredLiterals(re *syntax.Regexp) []string {
 	return nil
 }
 
+// requiredSets is RequiredLiterals for each part of a sequence, folded.
+func requiredSets(re *syntax.Regexp) (sets [][][]byte) {
+	if re.Op == syntax.OpConcat || re.Op == syntax.OpCapture {
+		for _, part := range re.Sub {
+			sets = append(sets, requiredSets(part)...)
+		}
+		return sets
+	}
+	var set [][]byte
+	for _, literal := range RequiredLiterals(re) {
+		set = append(set, appendFolded(nil, []byte(literal)))
+	}
+	if set == nil {
+		return nil
+	}
+	return [][][]byte{set}
+}
+
 func mostSelective(parts []*syntax.Regexp) []string {
 	var best []string
 	for _, part := range parts {

@@ -1,13 +1,11 @@
 package logtext
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -20,7 +18,8 @@ type Pattern struct {
 	// literal is the folded text of a pattern that is no regular expression.
 	literal []byte
 	// probes find every line that may match. With none, any line may.
-	probes []probe
+	probes   []probe
+	required [][][]byte
 	// raw leaves a line its ANSI sequences and byte order marks.
 	raw bool
 	// stamped matches a line without its leading timestamps, and startsInStamp as it stands too.
@@ -66,51 +65,12 @@ func CompileStamped(text string, isRegex bool) (*Pattern, error) {
 	if err != nil {
 		return nil, fmt.Errorf("pattern: %w", err)
 	}
-	p.stamped, p.startsInStamp = true, canStartInStamp(program)
+	p.stamped, p.startsInStamp, p.required = true, canStartInStamp(program), requiredSets(tree)
 	return p, nil
 }
 
 // NeedsTimestamps is false for a pattern that finds the same lines in a text whose timestamps were left out.
 func (p *Pattern) NeedsTimestamps() bool { return p.startsInStamp }
 
-func appendFolded(dst, text []byte) []byte {
-	for i := 0; i < len(text); {
-		if c := text[i]; c < utf8.RuneSelf {
-			dst, i = append(dst, upper(c)), i+1
-			continue
-		}
-		r, size := utf8.DecodeRune(text[i:])
-		dst, i = utf8.AppendRune(dst, foldRune(r)), i+size
-	}
-	return dst
-}
-
-func upper(c byte) byte {
-	if c-'a' < 26 {
-		c -= 'a' - 'A'
-	}
-	return c
-}
-
-// foldRune returns the least rune that equals r when case is ignored. For an ASCII letter that is its upper case.
-func foldRune(r rune) rune {
-	least := r
-	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-		least = min(least, other)
-	}
-	return least
-}
-
-// upperASCII raises the letters of text, eight bytes at a time, and reports whether it saw any byte outside ASCII.
-func upperASCII(text []byte) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		all |= word
-		low := word &^ highs
-		lower := (low + (0x80-'a')*ones) &^ (low + (0x7f-'z')*ones) &^ word & highs
-		binary.LittleEndian.PutUint64(text, word^lower>>2)
-	}
-	return all&highs != 0
-}
+// Required returns sets of literals, folded as a Folder folds a line. A line that matches holds one of every set.
+func (p *Pattern) Required() [][][]byte { return p.required }

@@ -47,8 +47,8 @@ type Scanner struct {
 	// MaxLine is the size past which a line is read again. Only tests lower it.
 	MaxLine int64
 
-	candidates       candidates
-	stripped, folded []byte
+	candidates candidates
+	folder     Folder
 	// pass is given the lines that do not match, and all of them once the scanner is idle.
 	pass func(lines []byte)
 	idle bool
@@ -158,24 +158,15 @@ func (s *Scanner) test(line []byte) error {
 
 // visible returns a line as patterns are matched against it. It is valid until the next call.
 func (s *Scanner) visible(line []byte) []byte {
-	line = trimBreak(line)
-	if bytes.IndexByte(line, esc) < 0 && bytes.IndexByte(line, bom[0]) < 0 {
-		return line
+	if s.raw {
+		return trimBreak(line)
 	}
-	stripper := Stripper{keeps: s.raw}
-	s.stripped = stripper.Append(s.stripped[:0], line, true)
-	return s.stripped
+	return s.folder.visible(line)
 }
 
 func (s *Scanner) holds(text []byte) bool {
 	if s.literal == nil {
 		return s.regex.Match(text)
 	}
-	// The padding lets the last bytes be raised with a whole word.
-	s.folded = append(append(s.folded[:0], text...), make([]byte, 7)...)
-	if upperASCII(s.folded) {
-		s.folded = appendFolded(s.folded[:0], text)
-		return bytes.Contains(s.folded, s.literal)
-	}
-	return bytes.Contains(s.folded[:len(text)], s.literal)
+	return bytes.Contains(s.folder.fold(text), s.literal)
 }

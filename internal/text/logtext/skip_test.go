@@ -7,7 +7,7 @@ import (
 
 func TestSkippingStopsAtTheFirstTripleOrNearTheEnd(t *testing.T) {
 	t.Parallel()
-	const alphabet, nearEnd = "aAbBcC\x1b;\xe1\xc3      \n", 34
+	const alphabet, nearEnd = "aAbBcC\x1b;\xef\xc4      \n", 11
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 20_000 {
 		text := make([]byte, random.IntN(120))
@@ -21,10 +21,8 @@ func TestSkippingStopsAtTheFirstTripleOrNearTheEnd(t *testing.T) {
 		for want+2 < len(text) && !starts(want) {
 			want++
 		}
-		for _, got := range []int{skipWords(text, 'a', 'b', 'c'), skipToTriple(text, 'a', 'b', 'c')} {
-			if got > want || got < want && got <= len(text)-nearEnd {
-				t.Fatalf("%q: skipped %d, want %d", text, got, want)
-			}
+		if got := skipToTriple(text, 'a', 'b', 'c'); got > want || got < want && got <= len(text)-nearEnd {
+			t.Fatalf("%q: skipped %d, want %d", text, got, want)
 		}
 	}
 }
