@@ -2,6 +2,7 @@ package providers
 
 import (
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -82,19 +83,23 @@ type Ref struct {
 // Of returns the resource of this class that ids name. Identifiers that the class does not use are dropped.
 func (c *Class) Of(ids Resource) Ref {
 	ref := Ref{Class: c}
-	bind(c.Pattern, expand(c.Pattern, ids), &ref.Resource)
+	for part := range strings.SplitSeq(c.Pattern, "/") {
+		if name, ok := placeholder(part); ok {
+			ref.set(name, ids.text(name))
+		}
+	}
 	return ref
 }
 
 // Key returns the resource's key.
-func (r Ref) Key() Key { return NewKey(expand(r.Class.Pattern, r.Resource)...) }
+func (r Ref) Key() Key { return r.spell(r.Class.Pattern) }
 
 // Owner returns the key of the build or job that this resource belongs to, or "" for none.
 func (r Ref) Owner() Key {
 	if r.Class.Owner == "" {
 		return ""
 	}
-	return NewKey(expand(r.Class.Owner, r.Resource)...)
+	return r.spell(r.Class.Owner)
 }
 
 // AtPage returns another page of the same list.
@@ -106,12 +111,15 @@ func (r Ref) AtPage(page int64) Ref {
 // Parse returns the resource of this class that a key names.
 func (c *Class) Parse(key Key) (Ref, error) { return Resolve([]*Class{c}, key) }
 
-// Resolve finds the class that a key belongs to.
+// Resolve finds the class that a key belongs to. It allocates little, since a search resolves every key that is held.
 func Resolve(classes []*Class, key Key) (Ref, error) {
-	segments := key.Segments()
+	slashes := strings.Count(string(key), "/")
 	for _, class := range classes {
+		if strings.Count(class.Pattern, "/") != slashes || len(key) > MaxKeyBytes {
+			continue
+		}
 		ref := Ref{Class: class}
-		if bind(class.Pattern, segments, &ref.Resource) && ref.Key() == key && len(key) <= MaxKeyBytes {
+		if ref.bind(class.Pattern, key) {
 			return ref, nil
 		}
 	}
@@ -123,46 +131,58 @@ func placeholder(part string) (string, bool) {
 	return strings.TrimSuffix(name, "}"), ok
 }
 
-func expand(pattern string, ids Resource) []string {
-	segments := strings.Split(pattern, "/")
-	for i, part := range segments {
-		name, ok := placeholder(part)
-		if !ok {
-			continue
+// spell returns the key that a pattern gives these identifiers.
+func (r *Resource) spell(pattern string) Key {
+	key := make([]byte, 0, 128)
+	for part := range strings.SplitSeq(pattern, "/") {
+		if name, ok := placeholder(part); ok {
+			part = r.text(name)
 		}
-		field := ids.field(name)
-		switch {
-		case field.CanInt():
-			segments[i] = strconv.FormatInt(field.Int(), 10)
-		case ignoresCase(name):
-			segments[i] = strings.ToLower(field.String())
-		default:
-			segments[i] = field.String()
-		}
+		key = append(appendSegment(key, part), '/')
 	}
-	return segments
+	return Key(key[:len(key)-1])
 }
 
-func bind(pattern string, segments []string, ids *Resource) bool {
-	if strings.Count(pattern, "/")+1 != len(segments) {
-		return false
-	}
-	for i, part := range strings.Split(pattern, "/") {
+// bind takes the identifiers from a key that has as many segments as a pattern. It accepts only what spell would write.
+func (r *Resource) bind(pattern string, key Key) bool {
+	var spelled [64]byte
+	for rest, more := string(key), true; more; {
+		var part, segment string
+		part, pattern, _ = strings.Cut(pattern, "/")
+		segment, rest, more = strings.Cut(rest, "/")
 		name, ok := placeholder(part)
-		switch {
-		case !ok:
-			if part != segments[i] {
-				return false
-			}
-		case ids.field(name).CanInt():
-			n, err := strconv.ParseInt(segments[i], 10, 64)
-			if err != nil {
-				return false
-			}
-			ids.field(name).SetInt(n)
-		default:
-			ids.field(name).SetString(segments[i])
+		if !ok && part == segment {
+			continue
+		}
+		text, err := url.PathUnescape(segment)
+		if !ok || err != nil || string(appendSegment(spelled[:0], text)) != segment || !r.set(name, text) {
+			return false
 		}
 	}
 	return true
+}
+
+// text returns an identifier as keys have it.
+func (r *Resource) text(name string) string {
+	switch field := r.field(name); {
+	case field.CanInt():
+		return strconv.FormatInt(field.Int(), 10)
+	case ignoresCase(name):
+		return strings.ToLower(field.String())
+	default:
+		return field.String()
+	}
+}
+
+// set undoes text, and reports false for what that would not have returned.
+func (r *Resource) set(name, text string) bool {
+	field := r.field(name)
+	if !field.CanInt() {
+		field.SetString(text)
+		return !ignoresCase(name) || text == strings.ToLower(text)
+	}
+	var digits [20]byte
+	number, err := strconv.ParseInt(text, 10, 64)
+	field.SetInt(number)
+	return err == nil && string(strconv.AppendInt(digits[:0], number, 10)) == text
 }

@@ -147,8 +147,8 @@ type Pipeline struct {
 // Admits reports whether another resource agrees with r in each identifier that both their keys have.
 func (r Ref) Admits(other Ref) bool {
 	for part := range strings.SplitSeq(r.Class.Pattern, "/") {
-		_, isID := placeholder(part)
-		if isID && strings.Contains(other.Class.Pattern, part) && expand(part, r.Resource)[0] != expand(part, other.Resource)[0] {
+		name, isID := placeholder(part)
+		if isID && strings.Contains(other.Class.Pattern, part) && r.text(name) != other.text(name) {
 			return false
 		}
 	}

@@ -14,20 +14,26 @@ type Key string
 
 // NewKey joins segments, percent-encoding every byte but letters, digits and "-._~,", so that any text survives.
 func NewKey(segments ...string) Key {
-	var key strings.Builder
+	key := make([]byte, 0, 128)
 	for i, segment := range segments {
 		if i > 0 {
-			key.WriteByte('/')
+			key = append(key, '/')
 		}
-		for _, c := range []byte(segment) {
-			if isPlain(c) {
-				key.WriteByte(c)
-			} else {
-				fmt.Fprintf(&key, "%%%02X", c)
-			}
+		key = appendSegment(key, segment)
+	}
+	return Key(key)
+}
+
+func appendSegment(key []byte, segment string) []byte {
+	const hex = "0123456789ABCDEF"
+	for _, c := range []byte(segment) {
+		if isPlain(c) {
+			key = append(key, c)
+		} else {
+			key = append(key, '%', hex[c>>4], hex[c&15])
 		}
 	}
-	return Key(key.String())
+	return key
 }
 
 func isPlain(c byte) bool {

@@ -2,7 +2,6 @@ package azdo
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"path"
@@ -19,7 +18,7 @@ import (
 const serviceLogs = 2
 
 func (provider) Audits(frozen bool) []providers.Audit {
-	lists := &logLists{frozen, recent.New[string, logLengths](maxKeptLogLists), recent.New[string, logLengths](maxKeptLogLists)}
+	lists := &logLists{frozen, recent.New[string, logLengths](maxKeptLogLengths)}
 	return append(helix.Audits(),
 		providers.Audit{Class: ClassLog, Check: lists.checkLog, IsKnownWhole: lists.isKnownWhole},
 		providers.Audit{Class: ClassLogList},
@@ -34,13 +33,13 @@ func readerOf(source providers.Source, ref providers.Ref) Reader {
 
 func (l *logLists) checkLog(ctx context.Context, source providers.Source, ref providers.Ref, log providers.Body) *providers.Error {
 	build, entry := readerOf(source, ref), log.Entry()
-	counts, err := l.lineCounts(ctx, build)
+	counts, err := build.logLengths(ctx)
 	if err != nil {
 		return nil //nolint:nilerr // a list that cannot be read contradicts nothing
 	}
 	if l.isFrozen {
 		logs, _ := path.Split(string(entry.Key))
-		l.frozen.Keep(logs, counts, 1)
+		l.frozen.Keep(logs, counts, counts.weight())
 	}
 	listed, isListed := counts[ref.LogID]
 	switch {
@@ -149,20 +148,24 @@ func isEarlierAttempt(ctx context.Context, build Reader, timelineID string) bool
 	return slices.ContainsFunc(latest.EarlierTimelineIDs(), func(id string) bool { return strings.EqualFold(id, timelineID) })
 }
 
-// maxKeptLogLists is more than the builds that are read at one time.
-const maxKeptLogLists = 64
+// maxKeptLogLengths is more than the logs of the builds that are read at one time.
+const maxKeptLogLengths = 1 << 17
 
-// logLists keeps decoded lists of logs by digest, since a build's thousands of logs are each compared with one list.
+// keptLogLengths has decoded lists of logs by digest, since a build's thousands of logs are each compared with one list.
+// As with keptTimelines, a reader still opens the body first.
+var keptLogLengths = recent.New[string, logLengths](maxKeptLogLengths)
+
 type logLists struct {
 	isFrozen bool
-
-	kept *recent.Cache[string, logLengths]
 	// frozen has lists that cannot change, by what the keys of their logs start with.
 	frozen *recent.Cache[string, logLengths]
 }
 
 // logLengths has the listed lines of each log by its id, which are 0 where the list gives none.
-type logLengths = map[int64]int64
+type logLengths map[int64]int64
+
+// weight counts a list's own memory as that of a few logs, and lets even the longest be kept.
+func (l logLengths) weight() int64 { return min(int64(len(l))+16, maxKeptLogLengths) }
 
 // isKnownWhole reports a log that has all the lines which a remembered list gives it.
 func (l *logLists) isKnownWhole(log providers.Entry) bool {
@@ -173,30 +176,30 @@ func (l *logLists) isKnownWhole(log providers.Entry) bool {
 	return err == nil && known && log.Lines >= listed
 }
 
-// lineCounts returns a map that is shared.
-func (l *logLists) lineCounts(ctx context.Context, build Reader) (logLengths, error) {
-	ref := ClassLogList.Of(build.IDs())
-	body, err := build.Source.Open(ctx, ref.Key())
+// logLengths returns a map that is shared. It is nil for a document that is no list.
+func (r Reader) logLengths(ctx context.Context) (logLengths, error) {
+	ref := ClassLogList.Of(r.IDs())
+	body, err := r.Source.Open(ctx, ref.Key())
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
 	digest := body.Entry().Digest
-	if counts, ok := l.kept.Get(digest); ok {
+	if counts, ok := keptLogLengths.Get(digest); ok {
 		return counts, nil
 	}
-	counts, err := decodeLineCounts(body, ref)
-	if err == nil && digest != "" {
-		l.kept.Keep(digest, counts, 1)
+	list, err := providers.DecodeBody[struct {
+		Value []struct{ ID, LineCount int64 }
+	}](body, ref)
+	if err != nil || list.Value == nil {
+		return nil, err
 	}
-	return counts, err
-}
-
-func decodeLineCounts(body providers.Body, ref providers.Ref) (logLengths, error) {
-	list, err := providers.DecodeBody[struct{ Value []LogInfo }](body, ref)
-	counts := make(map[int64]int64, len(list.Value))
+	counts := make(logLengths, len(list.Value))
 	for _, log := range list.Value {
-		counts[log.ID] = *cmp.Or(log.LineCount, new(int64))
+		counts[log.ID] = log.LineCount
 	}
-	return counts, err
+	if digest != "" {
+		keptLogLengths.Keep(digest, counts, counts.weight())
+	}
+	return counts, nil
 }

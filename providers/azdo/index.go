@@ -76,20 +76,18 @@ func logKey(build providers.Key, id int64) providers.Key {
 }
 
 // knownLogs goes by the list of logs, or without one by the latest timeline, which is far larger.
-func (x index) knownLogs(ctx context.Context, run providers.Holding) (map[int64]bool, error) {
-	known, reader := map[int64]bool{}, readerOf(x.in.Source, run.Record)
-	if run.Has(ClassLogList.Of(reader.IDs()).Key()) {
-		if logs, err := reader.Logs(ctx); err == nil {
-			for _, log := range logs {
-				known[log.ID] = true
-			}
-			return known, nil
+func (x index) knownLogs(ctx context.Context, run providers.Holding) (logLengths, error) {
+	reader := readerOf(x.in.Source, run.Record)
+	if run.Has(run.Record.Key() + "/logs") {
+		if listed, _ := reader.logLengths(ctx); listed != nil {
+			return listed, nil
 		}
 	}
+	known := logLengths{}
 	timeline, _, err := reader.Timeline(ctx, "")
 	for _, record := range timeline.Records {
 		if record.LogID() > 0 {
-			known[record.Log.ID] = true
+			known[record.Log.ID] = 0
 		}
 	}
 	return known, err
