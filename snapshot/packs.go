@@ -25,6 +25,8 @@ type Place struct {
 type Placed struct {
 	providers.Entry
 	Place
+	// Base is the digest of the body that this one is compressed against, or empty.
+	Base string
 }
 
 // Place returns false for a key that has no body.
@@ -42,7 +44,11 @@ func (s *Snapshot) Bodies() iter.Seq2[Placed, error] {
 				continue
 			}
 			seen[item.entry.Digest] = true
-			if !yield(Placed{item.entry, Place{item.pack, item.offset}}, err) {
+			body := Placed{Entry: item.entry, Place: Place{item.pack, item.offset}}
+			if base := item.record.Base; base != nil {
+				body.Base = base.String()
+			}
+			if !yield(body, err) {
 				return
 			}
 		}

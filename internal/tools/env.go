@@ -10,6 +10,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/trend"
+	"github.com/hlx/hlx/internal/text/logtext"
 	"github.com/hlx/hlx/internal/tools/delivery"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
@@ -40,6 +41,8 @@ type Env struct {
 	Snapshot *manifest.Overview
 	// Summaries are those that the snapshot has of its runs, and may be nil.
 	Summaries trend.Stored
+	// SearchIndex is the snapshot's, and may be nil.
+	SearchIndex logtext.Index
 	// KeepSecretShapes says that Source leaves text that merely looks like a secret.
 	KeepSecretShapes bool
 	// Secrets are the process's own tokens, to be masked in what a caller has stored.

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/hlx/hlx/internal/ci/summaryfile"
+	"github.com/hlx/hlx/internal/ci/termindex"
 	"github.com/hlx/hlx/internal/ci/triage"
+	"github.com/hlx/hlx/providers/all"
 	"github.com/hlx/hlx/snapshot"
 )
 
@@ -12,5 +14,6 @@ import (
 func Derivers() []snapshot.Deriver {
 	return []snapshot.Deriver{
 		summaryfile.Deriver(func(s *snapshot.Snapshot) triage.Options { return envOver(s).Triage(context.Background()) }),
+		termindex.Deriver{Providers: all.At(all.Sites{})},
 	}
 }

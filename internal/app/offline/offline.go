@@ -14,6 +14,7 @@ import (
 	"github.com/hlx/hlx/internal/ci/knownissues"
 	"github.com/hlx/hlx/internal/ci/published"
 	"github.com/hlx/hlx/internal/ci/summaryfile"
+	"github.com/hlx/hlx/internal/ci/termindex"
 	"github.com/hlx/hlx/internal/config/settings"
 	"github.com/hlx/hlx/internal/tools"
 	"github.com/hlx/hlx/internal/tools/delivery"
@@ -53,7 +54,7 @@ func envOver(snap *snapshot.Snapshot) *tools.Env {
 	return &tools.Env{
 		Source: newSource(snap, known), Catalog: snap, Providers: known, Endpoints: header.Endpoints,
 		Clock: func() time.Time { return header.CollectedAt().Time }, Snapshot: new(header.Overview()), Summaries: summaryfile.Of(snap),
-		Checkout: checkoutOf(snap), Auth: noCredentials{}, KeepSecretShapes: !header.Redaction.SecretShapes,
+		SearchIndex: termindex.Of(snap), Checkout: checkoutOf(snap), Auth: noCredentials{}, KeepSecretShapes: !header.Redaction.SecretShapes,
 	}
 }
 

@@ -25,6 +25,9 @@ type content struct {
 	size, lines int64
 	unfinished  bool
 
+	// chosenFor is the first document of a build that met the filter. isRuledOut says that no piece needs scanning.
+	chosenFor  *document
+	isRuledOut bool
 	// counts has the matching lines of each piece.
 	counts  []int64
 	failure atomic.Pointer[providers.Error]
@@ -93,14 +96,23 @@ func inParallel(ctx context.Context, pattern *logtext.Pattern, produce func(cont
 	return context.Cause(ctx)
 }
 
-// count submits a task for each piece. scanned is told of the bytes of each.
-func (c *content) count(ctx context.Context, source providers.Source, submit func(task), scanned func(int64)) error {
+// examine opens the log, and notes what is wrong with it. The body is nil if there is none to scan.
+func (c *content) examine(ctx context.Context, source providers.Source) (providers.Body, error) {
 	body, err := c.open(ctx, source)
 	if err != nil {
 		c.neverWas = c.index.NeverWritten(ctx, err)
-		return c.absorb(err)
+		return nil, c.absorb(err)
 	}
 	c.shortfall = body.Entry().Shortfall
+	return body, nil
+}
+
+// count submits a task for each piece. scanned is told of the bytes of each.
+func (c *content) count(ctx context.Context, source providers.Source, ruledOut logtext.RuledOut, submit func(task), scanned func(int64)) error {
+	body, err := c.examine(ctx, source)
+	if body == nil {
+		return err
+	}
 	pieces := piecesOf(body)
 	var users atomic.Int64
 	users.Store(int64(len(pieces)) + 1)
@@ -112,6 +124,11 @@ func (c *content) count(ctx context.Context, source providers.Source, submit fun
 	defer release()
 	c.counts = make([]int64, len(pieces))
 	for i, piece := range pieces {
+		if ruledOut(c.digest, piece.Offset, piece.Size) {
+			scanned(piece.Size)
+			release()
+			continue
+		}
 		submit(func(ctx context.Context, s *logtext.Scanner) error {
 			defer release()
 			if err := ctx.Err(); err != nil {

@@ -32,9 +32,11 @@ type Build struct {
 	index providers.Index
 	held  providers.Holding
 	// number orders the runs that were queued at one time.
-	number    int64
-	described bool
-	documents []*document
+	number int64
+	// described says that the record of a run was there when it was read.
+	isRun, wasRead, described bool
+	documents                 []*document
+	gaps                      []*providers.Error
 	// named says that its documents have their names and repeats. That can take a large read, so it waits for a match.
 	named bool
 }
@@ -66,14 +68,14 @@ type corpus struct {
 	builds   map[providers.Key]*Build
 	contents map[string]*content
 
-	mu   sync.Mutex
-	gaps map[providers.Key][]*providers.Error
+	// mu guards the gaps of the builds.
+	mu sync.Mutex
 }
 
 func gather(ctx context.Context, known providers.Set, in providers.Evidence) (*corpus, error) {
 	c := &corpus{
 		source: in.Held, indexes: known.Index(in, providers.Outline),
-		builds: map[providers.Key]*Build{}, contents: map[string]*content{}, gaps: map[providers.Key][]*providers.Error{},
+		builds: map[providers.Key]*Build{}, contents: map[string]*content{},
 	}
 	for entry, err := range in.Catalog.List(ctx, "") {
 		if err == nil {
@@ -107,7 +109,7 @@ func (c *corpus) add(ctx context.Context, entry providers.Entry) (err error) {
 	if err != nil || record == "" {
 		return err
 	}
-	build, err := c.build(ctx, record)
+	build, err := c.build(record)
 	if err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (c *corpus) add(ctx context.Context, entry providers.Entry) (err error) {
 }
 
 // build returns the build that has a record, adding it if it is new.
-func (c *corpus) build(ctx context.Context, key providers.Key) (*Build, error) {
+func (c *corpus) build(key providers.Key) (*Build, error) {
 	if c.builds[key] != nil {
 		return c.builds[key], nil
 	}
@@ -127,21 +129,32 @@ func (c *corpus) build(ctx context.Context, key providers.Key) (*Build, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Build{Key: key, IDs: record.Resource, index: record.Index, held: providers.Holding{Record: record.Ref}}
-	b.Heading, err = b.index.Describe(ctx, record.Ref)
-	if record.IsRun() {
-		b.number, b.described = lastNumber(key), err == nil
+	b := &Build{Key: key, IDs: record.Resource, index: record.Index, held: providers.Holding{Record: record.Ref}, isRun: record.IsRun()}
+	if b.isRun {
+		b.number = lastNumber(key)
 	}
 	c.builds[key] = b
-	return b, providers.Optional(err)
+	return b, nil
+}
+
+// describe reads a build's record, once. Most searches need only those of the builds that they report.
+func (b *Build) describe(ctx context.Context) (err error) {
+	if b.wasRead {
+		return nil
+	}
+	b.Heading, err = b.index.Describe(ctx, b.held.Record)
+	b.wasRead, b.described = true, b.isRun && err == nil
+	return providers.Optional(err)
 }
 
 // lastNumber returns the last segment of a key that is a number, or 0.
 func lastNumber(key providers.Key) int64 {
-	for _, segment := range slices.Backward(strings.Split(string(key), "/")) {
-		if number, err := strconv.ParseInt(segment, 10, 64); err == nil {
+	for rest := string(key); rest != ""; {
+		start := strings.LastIndexByte(rest, '/') + 1
+		if number, err := strconv.ParseInt(rest[start:], 10, 64); err == nil {
 			return number
 		}
+		rest = rest[:max(start-1, 0)]
 	}
 	return 0
 }
@@ -153,10 +166,11 @@ func (c *corpus) log(log providers.Indexed, entry providers.Entry) *document {
 		// Whether no bytes are a log, a gap or neither depends on the key.
 		identity = string(entry.Key)
 	}
-	if c.contents[identity] == nil {
-		c.contents[identity] = &content{index: log.Index, key: entry.Key, digest: entry.Digest, size: entry.Size, lines: entry.Lines}
-	}
 	shared := c.contents[identity]
+	if shared == nil {
+		shared = &content{index: log.Index, key: entry.Key, digest: entry.Digest, size: entry.Size, lines: entry.Lines}
+		c.contents[identity] = shared
+	}
 	shared.unfinished = shared.unfinished || !entry.Final
 	if log.WorkItem != "" {
 		return &document{key: entry.Key, class: log.Class, kind: KindConsole, content: shared}
@@ -172,7 +186,7 @@ func (c *corpus) absorb(build *Build, err error) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.gaps[build.Key] = append(c.gaps[build.Key], failure)
+	build.gaps = append(build.gaps, failure)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -23,10 +24,22 @@ type Request struct {
 	Evidence providers.Evidence
 	Pattern  *logtext.Pattern
 	Filter   Filter
+	// Index may be nil.
+	Index logtext.Index
 	// InBaseline, if set, tells the runs that are held only as far as the verdicts on another read them.
 	InBaseline func(run providers.Key) bool
 	// Progress, if set, is told of the bytes scanned, by one goroutine at a time.
 	Progress func(done, total int64)
+}
+
+// consult asks an index while the caller goes on. The function that it returns waits for the answer.
+func consult(ctx context.Context, index logtext.Index, pattern *logtext.Pattern) func() logtext.RuledOut {
+	if index == nil {
+		return func() logtext.RuledOut { return func(string, int64, int64) bool { return false } }
+	}
+	answer := sync.OnceValue(func() logtext.RuledOut { return index(ctx, pattern) })
+	go answer()
+	return answer
 }
 
 // Searched says how much evidence was read. Bytes and Lines are those of logs and consoles.
@@ -69,59 +82,75 @@ type Result struct {
 
 // Run counts the matching lines.
 func Run(ctx context.Context, request Request) (*Result, error) {
+	lookUp := consult(ctx, request.Index, request.Pattern)
 	c, err := gather(ctx, request.Providers, request.Evidence)
+	ruledOut := lookUp()
 	if err != nil {
 		return nil, err
 	}
 	r := &Result{request: request, corpus: c}
-	builds := r.chooseBuilds()
-	if err := r.count(ctx, builds); err != nil {
+	builds, err := r.chooseBuilds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.count(ctx, builds, ruledOut); err != nil {
 		return nil, err
 	}
 	if err := r.dropRepeats(ctx, builds); err != nil {
 		return nil, err
 	}
-	for _, build := range builds {
-		r.tally(build)
-	}
-	return r, nil
+	return r, r.report(ctx, builds)
 }
 
-func (r *Result) chooseBuilds() (builds []*Build) {
-	for _, build := range r.corpus.builds {
-		switch filter := r.request.Filter; {
+// chooseBuilds applies the filter.
+func (r *Result) chooseBuilds(ctx context.Context) (chosen []*Build, _ error) {
+	all, filter := slices.Collect(maps.Values(r.corpus.builds)), r.request.Filter
+	slices.SortFunc(all, func(a, b *Build) int { return cmp.Compare(a.Key, b.Key) })
+	inBaseline := func(b *Build) bool { return r.request.InBaseline != nil && r.request.InBaseline(b.Key) }
+	if err := r.describe(ctx, all, func(b *Build) bool { return filter != Filter{} || inBaseline(b) }); err != nil {
+		return nil, err
+	}
+	for _, build := range all {
+		switch {
 		case !filter.canJudge(build):
 			r.Absent.Undescribed += min(len(build.documents), 1)
 		case filter.allows(build):
-			build.sortDocuments()
-			r.markBaseline(build)
-			builds = append(builds, build)
+			build.InBaseline = build.described && inBaseline(build)
+			if build.InBaseline {
+				r.Absent.Baseline++
+			}
+			chosen = append(chosen, build)
 		}
 	}
-	slices.SortFunc(builds, newestFirst)
-	return builds
+	return chosen, nil
 }
 
-func (r *Result) markBaseline(build *Build) {
-	if build.described && r.request.InBaseline != nil && r.request.InBaseline(build.Key) {
-		build.InBaseline = true
-		r.Absent.Baseline++
-	}
+func (r *Result) describe(ctx context.Context, builds []*Build, isWanted func(*Build) bool) error {
+	return inParallel(ctx, r.request.Pattern, func(_ context.Context, submit func(task)) error {
+		for _, build := range builds {
+			if isWanted(build) {
+				submit(func(ctx context.Context, _ *logtext.Scanner) error { return build.describe(ctx) })
+			}
+		}
+		return nil
+	})
 }
 
-func (r *Result) count(ctx context.Context, builds []*Build) error {
-	var contents []*content
+func (r *Result) count(ctx context.Context, builds []*Build, ruledOut logtext.RuledOut) error {
+	var toScan []*content
 	var done, total int64
-	chosen := map[*content]bool{nil: true}
 	for _, build := range builds {
 		for _, d := range build.documents {
-			if !chosen[d.content] {
-				contents, chosen[d.content], total = append(contents, d.content), true, total+d.content.size
+			if c := d.content; c != nil && c.chosenFor == nil {
+				c.chosenFor, c.isRuledOut = d, ruledOut(c.digest, 0, c.size)
+				if !c.isRuledOut {
+					toScan, total = append(toScan, c), total+c.size
+				}
 			}
 		}
 	}
 	// A snapshot compresses a log against one with an earlier key, which in this order is decoded by the time of its turn.
-	slices.SortFunc(contents, func(a, b *content) int { return cmp.Compare(b.key, a.key) })
+	slices.SortFunc(toScan, func(a, b *content) int { return cmp.Compare(b.key, a.key) })
 	scanned := func(bytes int64) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -133,8 +162,8 @@ func (r *Result) count(ctx context.Context, builds []*Build) error {
 		for _, build := range builds {
 			r.countBesideLogs(build, submit)
 		}
-		for _, c := range contents {
-			if err := c.count(ctx, r.corpus.source, submit, scanned); err != nil {
+		for _, c := range toScan {
+			if err := c.count(ctx, r.corpus.source, ruledOut, submit, scanned); err != nil {
 				return err
 			}
 		}
@@ -145,27 +174,31 @@ func (r *Result) count(ctx context.Context, builds []*Build) error {
 func (r *Result) countBesideLogs(build *Build, submit func(task)) {
 	miss := r.corpus.missOf(build)
 	submit(func(ctx context.Context, _ *logtext.Scanner) error {
-		if build.InBaseline {
-			return nil
+		if err := r.countAbsent(ctx, build, miss); err != nil {
+			return err
 		}
-		absent, err := build.index.Absent(ctx, build.held, miss)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.Absent.Logs += absent.Logs
-		r.Absent.TestRuns += absent.TestRuns
-		r.Absent.TestLists += absent.TestLists
-		return err
+		return build.findShortfalls(ctx, r.corpus.source)
 	})
 	for _, d := range build.documents {
-		if d.class.Is(providers.RolePartial) && d.key != d.content.key {
-			submit(func(ctx context.Context, _ *logtext.Scanner) error { return d.findShortfall(ctx, r.corpus.source) })
-		}
 		if d.tests != nil {
 			submit(func(ctx context.Context, s *logtext.Scanner) error {
 				return d.tests.walk(ctx, s, func(logtext.Hit, Match) error { d.matches++; return nil }, miss)
 			})
 		}
 	}
+}
+
+func (r *Result) countAbsent(ctx context.Context, build *Build, miss func(error) error) error {
+	if build.InBaseline {
+		return nil
+	}
+	absent, err := build.index.Absent(ctx, build.held, miss)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Absent.Logs += absent.Logs
+	r.Absent.TestRuns += absent.TestRuns
+	r.Absent.TestLists += absent.TestLists
+	return err
 }
 
 // dropRepeats settles each log's count. Only a build with matches in two logs can have a line twice.
@@ -208,8 +241,29 @@ func (r *Result) recount(ctx context.Context, s *logtext.Scanner, d *document) e
 	return err
 }
 
+// report adds up the builds, and lists those that have matches or gaps, newest first.
+func (r *Result) report(ctx context.Context, builds []*Build) error {
+	for _, build := range builds {
+		r.tally(build)
+	}
+	builds = slices.DeleteFunc(builds, func(b *Build) bool { return b.Matches == 0 && len(b.gaps) == 0 })
+	if err := r.describe(ctx, builds, func(*Build) bool { return true }); err != nil {
+		return err
+	}
+	slices.SortFunc(builds, newestFirst)
+	for _, build := range builds {
+		slices.SortFunc(build.gaps, func(a, b *providers.Error) int { return cmp.Compare(a.Message, b.Message) })
+		r.Gaps = append(r.Gaps, build.gaps...)
+		if build.Matches > 0 {
+			build.sortDocuments()
+			r.Builds = append(r.Builds, build)
+		}
+	}
+	return nil
+}
+
 func (r *Result) tally(build *Build) {
-	gaps, searched := r.corpus.gaps[build.Key], &r.Searched
+	searched := &r.Searched
 	for _, d := range build.documents {
 		build.Matches += d.matches
 		switch c := d.content; {
@@ -217,19 +271,16 @@ func (r *Result) tally(build *Build) {
 			searched.TestFailures += d.tests.failures
 		case c.neverWas:
 		case c.failure.Load() != nil:
-			gaps = append(gaps, c.failure.Load())
+			build.gaps = append(build.gaps, c.failure.Load())
 		default:
 			searched.add(d.kind, c)
 			if short := d.lacks(); short != nil {
-				gaps = append(gaps, short)
+				build.gaps = append(build.gaps, short)
 			}
 		}
 	}
-	slices.SortFunc(gaps, func(a, b *providers.Error) int { return cmp.Compare(a.Message, b.Message) })
-	r.Gaps, r.Matches = append(r.Gaps, gaps...), r.Matches+build.Matches
-	if searched.Builds += min(len(build.documents), 1); build.Matches > 0 {
-		r.Builds = append(r.Builds, build)
-	}
+	r.Matches += build.Matches
+	searched.Builds += min(len(build.documents), 1)
 }
 
 func (s *Searched) add(kind string, c *content) {

@@ -11,10 +11,43 @@ type voucher interface {
 	IsKnownWhole(log providers.Entry) bool
 }
 
+func isKnownWhole(source providers.Source, log providers.Key, lines int64) bool {
+	quick, ok := source.(voucher)
+	return ok && quick.IsKnownWhole(providers.Entry{Key: log, Lines: lines})
+}
+
+// findShortfalls looks at the logs that no scan will open. A log with no match may still lack the lines that had one.
+func (b *Build) findShortfalls(ctx context.Context, source providers.Source) error {
+	for _, d := range b.documents {
+		var err error
+		if c := d.content; c != nil && c.isRuledOut && c.chosenFor == d {
+			err = c.findShortfall(ctx, source)
+		}
+		if err == nil && d.class.Is(providers.RolePartial) && d.key != d.content.key {
+			err = d.findShortfall(ctx, source)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *content) findShortfall(ctx context.Context, source providers.Source) error {
+	if isKnownWhole(source, c.key, c.lines) {
+		return nil
+	}
+	body, err := c.examine(ctx, source)
+	if body == nil {
+		return err
+	}
+	return body.Close()
+}
+
 // findShortfall opens a log whose bytes are scanned under another key. The same bytes can be all of one log, and only
 // the start of another.
 func (d *document) findShortfall(ctx context.Context, source providers.Source) error {
-	if quick, ok := source.(voucher); ok && quick.IsKnownWhole(providers.Entry{Key: d.key, Lines: d.content.lines}) {
+	if isKnownWhole(source, d.key, d.content.lines) {
 		return nil
 	}
 	body, err := source.Open(ctx, d.key)

@@ -1,6 +1,7 @@
 package logtext
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -25,6 +26,12 @@ type Pattern struct {
 	// stamped matches a line without its leading timestamps, and startsInStamp as it stands too.
 	stamped, startsInStamp bool
 }
+
+// Index tells where in stored logs a pattern is sure not to be. It only saves time.
+type Index func(context.Context, *Pattern) RuledOut
+
+// RuledOut reports whether some whole lines of the log with a digest are known to have no match.
+type RuledOut func(digest string, offset, size int64) bool
 
 func compilePattern(text string, isRegex bool) (*Pattern, *syntax.Regexp, error) {
 	switch {

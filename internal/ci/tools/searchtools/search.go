@@ -138,7 +138,7 @@ func (in Input) request(env *tools.Env) (request search.Request, err error) {
 	if err := env.AllowFileSearch(); err != nil {
 		return request, err
 	}
-	request = search.Request{Providers: env.Providers, Evidence: env.Evidence(), InBaseline: env.Snapshot.HoldsInPart}
+	request = search.Request{Providers: env.Providers, Evidence: env.Evidence(), Index: env.SearchIndex, InBaseline: env.Snapshot.HoldsInPart}
 	if request.Filter, err = in.filter(env); err == nil {
 		request.Pattern, err = search.Compile(in.Pattern, in.Regex)
 	}
