@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 
 	"github.com/hlx/hlx/internal/storage/store"
@@ -67,12 +68,16 @@ func recurs(failure *providers.Error) bool {
 
 // commit writes the body, the entry and the pin in one transaction. A failure is never pinned, since a resume asks again.
 func (d *demand) commit(r row, staged *store.Staged) (*found, error) {
+	encoded, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
 	return d.part.store(d.key, r, staged, func(tx *store.Tx) (err error) {
 		if !d.keepsEntry(tx, r) {
-			err = errors.Join(putJSON(tx, entryTable, string(d.key), r), putJSON(tx, aboutTable, aboutKey, d.Partition))
+			err = errors.Join(tx.Put(entryTable, string(d.key), encoded), putJSON(tx, aboutTable, aboutKey, d.Partition))
 		}
 		if err == nil && d.pin != "" && r.Failure == nil {
-			err = putJSON(tx, pinTable, d.pin, r)
+			err = tx.Put(pinTable, d.pin, encoded)
 		}
 		return err
 	})

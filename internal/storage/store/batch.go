@@ -10,9 +10,9 @@ import (
 // more than a transaction does. These bound what that costs other processes.
 const (
 	// maxIdle ends a session that is not being used, such as one whose process waits for a server.
-	maxIdle = 3 * time.Millisecond
+	maxIdle = 20 * time.Millisecond
 	// maxSession ends a busy one, and with it the mapping, whose pages count as the process's memory.
-	maxSession = 50 * time.Millisecond
+	maxSession = 100 * time.Millisecond
 	// maxContendedSession applies for contentionMemory after the store had to wait for the lock.
 	maxContendedSession = 2 * time.Millisecond
 	contentionMemory    = time.Second
