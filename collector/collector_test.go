@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -205,6 +206,22 @@ func TestASetKeepsItsMembersOnResume(t *testing.T) {
 	m := w.collectSet(job)
 	w.holds(m, "fake/sets/every", "[a b c] true")
 	w.holds(m, "fake/runs/c/logs/test", "attempt 1")
+}
+
+func TestALargeSetHasEveryAttemptInOrder(t *testing.T) {
+	w := newWorld(t)
+	for i := range 130 {
+		w.attempts[strconv.Itoa(i)] = 1
+	}
+	job := w.setJob(nil)
+	job.Policy.AllowLarge = true
+	m, err := w.open(w.collectSet(job)).ReadManifest()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(m.Builds) != 130 || !slices.IsSortedFunc(m.Attempts, manifest.CompareAttempts) || manifest.Summarize(m.Attempts) != m.Summary {
+		t.Errorf("%d builds have %d attempts, and the summary is %+v", len(m.Builds), len(m.Attempts), m.Summary)
+	}
 }
 
 func TestSeries(t *testing.T) {

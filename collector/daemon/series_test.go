@@ -31,6 +31,8 @@ type world struct {
 	job   Job
 	cache string
 	token string
+	// allowlist stands for one that is in force.
+	allowlist string
 }
 
 const worldToken = "pat-for-the-daemon-0123456789"
@@ -75,7 +77,11 @@ func (w *world) collector(ctx context.Context) (*collector.Collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return live.Collector(ctx)
+	gatherer, err := live.Collector(ctx)
+	if err == nil {
+		gatherer.Allowlist = w.allowlist
+	}
+	return gatherer, err
 }
 
 func (w *world) runUntil(ctx context.Context) Run {
