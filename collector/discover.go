@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hlx/hlx/internal/text"
 	"github.com/hlx/hlx/manifest"
 	"github.com/hlx/hlx/providers"
 )
@@ -19,9 +20,8 @@ func (s *setRun) discover(ctx context.Context) bool {
 		found = s.withPrevious(ctx, found)
 	}
 	f.complete = f.failure == nil && len(s.gaps) == 0
-	for _, m := range found {
-		f.members = append(f.members, m.Target)
-	}
+	f.found = len(found)
+	f.document = s.finder.Document(text.Map(found, func(m *member) providers.Target { return m.Target }), f.complete)
 	if f.failure != nil {
 		return false
 	}
@@ -35,7 +35,7 @@ func (s *setRun) scan(ctx context.Context) (found []*member) {
 	t := s.frozen.fetcher.begin(providers.Step{ID: s.provider.recordStepID() + "s", Phase: "discovery", Ref: s.setRef})
 	t.terms.Refetch = !s.Resume
 	err := s.finder.Scan(ctx, t, s.caps, s.deferWork, func(run providers.Found) {
-		found = append(found, &member{id: idOf(run.Target), Found: run})
+		found = append(found, &member{id: idOf(run.Target), Found: &run})
 	})
 	if errors.Is(err, providers.ErrScanLimit) {
 		s.deferWork(fmt.Sprintf("the search stopped after %d builds, so more may match: that is --max-scan-builds", s.finder.Describe().Scanned))
@@ -103,4 +103,9 @@ func (s *setRun) deferWork(message string) {
 }
 
 // document stands for the set in a snapshot.
-func (s *setRun) document() []byte { return s.finder.Document(s.frozen.members, s.frozen.complete) }
+func (s *setRun) document() []byte {
+	if s.frozen.document == nil {
+		return s.finder.Document(nil, false)
+	}
+	return s.frozen.document
+}

@@ -24,8 +24,9 @@ type frozen struct {
 	fetcher *fetcher
 	frozenState
 
-	// members are all that were found, and complete says that no more match.
-	members  []providers.Target
+	// document names all the members that were found, and complete says that no more match.
+	document []byte
+	found    int
 	complete bool
 	// failure is what ended discovery early, other than a threshold.
 	failure error

@@ -68,7 +68,7 @@ func (s *setRun) withPrevious(ctx context.Context, found []*member) []*member {
 			s.warnings = append(s.warnings, fmt.Sprintf("%s is no longer listed and its record is damaged, so it is left out", nameOf(run)))
 		}
 		if err == nil && matched && (earlier.Expired || s.hasExpired(ctx, run)) {
-			found = append(found, &member{id: earlier.BuildID, Found: providers.Found{Target: run}, copied: share, expired: true})
+			found = append(found, &member{id: earlier.BuildID, Found: &providers.Found{Target: run}, copied: share, expired: true})
 		}
 	}
 	return found

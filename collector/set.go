@@ -48,9 +48,10 @@ type setRun struct {
 // member is a build of the set.
 type member struct {
 	id int64
-	providers.Found
-	// fetcher lasts while it is being collected, and copied is its share of the previous snapshot, if that is to stand.
+	// Found lasts until it has its share, and fetcher while it is being collected.
+	*providers.Found
 	fetcher *fetcher
+	// copied is its share of the previous snapshot, if that is to stand.
 	copied  *share
 	expired bool
 	// share is its part of the manifest, once that is made.

@@ -15,7 +15,7 @@ import (
 func (s *setRun) shares() (shares []*share) {
 	for _, m := range s.members {
 		if m.share == nil && m.copied != nil {
-			m.share = new(*m.copied)
+			m.share, m.Found = new(*m.copied), nil
 			m.share.Copied, m.share.Expired = true, m.expired
 		}
 		if m.share != nil {
@@ -94,7 +94,7 @@ func (s *setRun) setHeader() *manifest.Manifest {
 	d, digest := m.Source.Discovery, fmt.Sprintf("%x", sha256.Sum256(s.document()))
 	d.CacheKey, d.CapturedAt, d.ViewID, d.SHA256 = s.setRef.Key(), providers.Time{Time: f.CapturedAt}, digest, digest
 	if d.Returned, d.SourceComplete = len(s.members), f.complete; f.complete {
-		d.Total = new(len(f.members))
+		d.Total = new(f.found)
 	}
 	return m
 }

@@ -63,7 +63,7 @@ func entriesIn(ctx context.Context, view *cache.View) (entries []providers.Entry
 // settle makes the share of a member that was fetched, and lets go of its fetcher.
 func (s *setRun) settle(ctx context.Context, m *member) (err error) {
 	f := m.fetcher
-	m.fetcher = nil
+	defer func() { m.fetcher, m.Found = nil, nil }()
 	f.verify(ctx)
 	own := s.draftOf(ctx, m, f)
 	m.lostAccess = s.lostAccessTo(m, f, own.attempts)

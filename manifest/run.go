@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unique"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -122,7 +123,8 @@ func Words(attempts []Attempt, test func(Attempt) bool, wordOf func(Attempt) str
 		}
 	}
 	slices.Sort(words)
-	return strings.Join(words, " ")
+	// Most runs of a set have the same.
+	return unique.Make(strings.Join(words, " ")).Value()
 }
 
 // Operations joins one of the lists of operations over several runs.

@@ -145,7 +145,9 @@ func TestSharedAttemptsReadAsTheirManifestWould(t *testing.T) {
 	defer file.Close()
 	whole, err := manifest.Read(file)
 	must(t, err)
-	isSame := func(a, b manifest.Attempt) bool { return a.ID == b.ID && a.SHA256 == b.SHA256 && a.Outcome == b.Outcome }
+	isSame := func(a, b manifest.Attempt) bool {
+		return a.ID == b.ID && a.SHA256 == b.SHA256 && a.Outcome == b.Outcome
+	}
 	if !slices.EqualFunc(first.Attempts, whole.Attempts, isSame) || manifest.Summarize(whole.Attempts) != first.Summary {
 		t.Errorf("the version has %d attempts, and the run made %d", len(first.Attempts), len(whole.Attempts))
 	}
