@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ func collectSetCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		if err != nil {
 			return nil, err
 		}
+		gatherer.OnProgress = tightenGCAtExport(gatherer.OnProgress)
 		return gatherer.CollectSet(c.Context, query, *job)
 	}
 	command := &cli.Command{Name: collector.Command(spec) + "s", Usage: how.Query.Usage}
@@ -48,6 +50,18 @@ func collectSetCommand(spec providers.Spec, how providers.Collection) *cli.Comma
 		return runCollection(c, collect, func(m *manifest.Manifest) error { return showSet(c, m) })
 	}
 	return command
+}
+
+// tightenGCAtExport lets the heap outgrow what is live by less once a large set is exported. That is its peak, and most
+// of what is live by then stays so to the end.
+func tightenGCAtExport(report func(collector.Progress)) func(collector.Progress) {
+	const manyResources, percent = 10_000, 40
+	return func(now collector.Progress) {
+		if now.Stage == "exporting" && now.Known > manyResources && os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(percent)
+		}
+		report(now)
+	}
 }
 
 func showSet(c *cli.Context, m *manifest.Manifest) error {
