@@ -39,7 +39,7 @@ func (s *Snapshot) Place(key providers.Key) (_ Place, hasBody bool, _ error) {
 func (s *Snapshot) Bodies() iter.Seq2[Placed, error] {
 	return func(yield func(Placed, error) bool) {
 		seen := map[string]bool{}
-		for item, err := range s.scan("") {
+		for item, err := range s.scan("", withoutBases) {
 			if err == nil && (item.entry.Failure != nil || seen[item.entry.Digest]) {
 				continue
 			}
@@ -62,7 +62,7 @@ func (s *Snapshot) CheckPack(ctx context.Context, turn int64) (isSound bool, los
 		return true, nil, nil
 	}
 	isLost := map[string]bool{}
-	for item, err := range s.scan("") {
+	for item, err := range s.scan("", withBases) {
 		if err != nil || ctx.Err() != nil {
 			return false, nil, cmp.Or(err, ctx.Err())
 		}

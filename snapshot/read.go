@@ -25,7 +25,7 @@ func (s *Snapshot) find(key providers.Key) (item held, isHeld bool, err error) {
 	err = s.index.view(func(tx *bbolt.Tx) (err error) {
 		if row := tx.Bucket(keysBucket).Get([]byte(key)); row != nil {
 			isHeld = true
-			item, err = s.resolve(tx, key, row)
+			item, err = s.resolve(tx.Bucket(bodiesBucket).Cursor(), key, row, withBases)
 		}
 		return err
 	})
@@ -87,27 +87,41 @@ func (s *Snapshot) frames(entry providers.Entry, at location) *store.Body {
 	return store.NewBody(entry, at.record, io.NewSectionReader(s.packs[at.pack], at.offset, at.record.StoredSize()))
 }
 
-func (s *Snapshot) resolve(tx *bbolt.Tx, key providers.Key, row []byte) (held, error) {
-	entry, err := decodeEntry(key, row)
-	if err != nil || entry.Failure != nil {
-		return held{entry: entry}, err
-	}
-	at, err := s.decodeLocation(tx.Bucket(bodiesBucket).Get(row[entryHeadBytes:]))
-	entry.Size, entry.Lines = at.record.Size(), at.record.Lines()
-	item := held{entry: entry, location: at}
-	if err != nil || at.record.Base == nil {
+// depth is how much is looked up for an entry. Only a body that is to be read needs its base.
+type depth bool
+
+const withBases, withoutBases depth = true, false
+
+// resolve takes a cursor, since a listing would otherwise make one for every key.
+func (s *Snapshot) resolve(bodies *bbolt.Cursor, key providers.Key, row []byte, want depth) (item held, err error) {
+	item.entry, err = decodeEntry(key, row)
+	if err != nil || item.entry.Failure != nil {
 		return item, err
 	}
-	if item.base, err = s.decodeLocation(tx.Bucket(bodiesBucket).Get(at.record.Base[:])); err == nil && (item.base.record.Base != nil || item.base.record.Frames() == 0) {
+	item.location, err = s.locationOf(bodies, row[entryHeadBytes:])
+	item.entry.Size, item.entry.Lines = item.record.Size(), item.record.Lines()
+	if err != nil || item.record.Base == nil || want == withoutBases {
+		return item, err
+	}
+	item.base, err = s.locationOf(bodies, item.record.Base[:])
+	if err == nil && (item.base.record.Base != nil || item.base.record.Frames() == 0) {
 		err = fmt.Errorf("%w: its dictionary does not stand alone", store.ErrCorrupt)
 	}
 	return item, err
 }
 
+func (s *Snapshot) locationOf(bodies *bbolt.Cursor, digest []byte) (location, error) {
+	found, row := bodies.Seek(digest)
+	if !bytes.Equal(found, digest) {
+		row = nil
+	}
+	return s.decodeLocation(row)
+}
+
 // List implements providers.Catalog.
 func (s *Snapshot) List(ctx context.Context, prefix providers.Key) iter.Seq2[providers.Entry, error] {
 	return func(yield func(providers.Entry, error) bool) {
-		for item, err := range s.scan(prefix) {
+		for item, err := range s.scan(prefix, withoutBases) {
 			if err == nil {
 				err = ctx.Err()
 			}
@@ -119,12 +133,13 @@ func (s *Snapshot) List(ctx context.Context, prefix providers.Key) iter.Seq2[pro
 }
 
 // scan reads a batch per transaction, so that a caller's panic is never taken for damage.
-func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
+func (s *Snapshot) scan(prefix providers.Key, want depth) iter.Seq2[held, error] {
 	return func(yield func(held, error) bool) {
+		var batch []held
 		for from := []byte(prefix); from != nil; {
-			var batch []held
+			batch = batch[:0]
 			err := s.index.view(func(tx *bbolt.Tx) (err error) {
-				batch, from, err = s.readBatch(tx, prefix, from)
+				batch, from, err = s.readBatch(tx, batch, prefix, from, want)
 				return err
 			})
 			for _, item := range batch {
@@ -140,10 +155,10 @@ func (s *Snapshot) scan(prefix providers.Key) iter.Seq2[held, error] {
 	}
 }
 
-// readBatch returns entries from a key on, and the key to go on from, which is nil at the end.
-func (s *Snapshot) readBatch(tx *bbolt.Tx, prefix providers.Key, from []byte) (batch []held, next []byte, err error) {
+// readBatch appends entries from a key on, and returns the key to go on from, which is nil at the end.
+func (s *Snapshot) readBatch(tx *bbolt.Tx, batch []held, prefix providers.Key, from []byte, want depth) (_ []held, next []byte, _ error) {
 	const batchSize = 256
-	rows := tx.Bucket(keysBucket).Cursor()
+	rows, bodies := tx.Bucket(keysBucket).Cursor(), tx.Bucket(bodiesBucket).Cursor()
 	for name, row := rows.Seek(from); name != nil && bytes.HasPrefix(name, []byte(prefix)); name, row = rows.Next() {
 		key := providers.Key(name)
 		switch {
@@ -152,7 +167,7 @@ func (s *Snapshot) readBatch(tx *bbolt.Tx, prefix providers.Key, from []byte) (b
 		case !key.Under(prefix):
 			continue
 		}
-		item, err := s.resolve(tx, key, row)
+		item, err := s.resolve(bodies, key, row, want)
 		if err != nil {
 			return batch, nil, problemOfKey(key, err)
 		}

@@ -164,7 +164,7 @@ func (v *validator) checkEntries(ctx context.Context, s *Snapshot, isSpared map[
 	defer bodies.Wait() //nolint:errcheck // its tasks report through v
 	id, seen, packs := newIdentity(), map[string]bool{}, s.Packs()
 	claimed := make([]int64, len(packs))
-	for item, err := range s.scan("") {
+	for item, err := range s.scan("", withBases) {
 		if err != nil || ctx.Err() != nil {
 			v.fail(IndexName, err)
 			return

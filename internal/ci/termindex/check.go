@@ -51,7 +51,7 @@ func (c *checker) segment(ctx context.Context, r *reader, pieces []piece) error 
 		}
 	}
 	listed := make([]bool, len(pieces))
-	if err := r.eachBlock(func(b block) error { return takeTerms(made, b, listed) }); err != nil {
+	if err := r.eachBlock(func(terms []byte) error { return takeTerms(made, r, terms, listed) }); err != nil {
 		return err
 	}
 	if len(made.entries) > 0 {
@@ -89,15 +89,11 @@ func (c *checker) addBody(ctx context.Context, made *segment, listed []piece) er
 }
 
 // takeTerms removes the terms of a block from a segment, if their lists have every group that it has.
-func takeTerms(made *segment, b block, listed []bool) error {
-	lists, err := b.lists()
-	if err != nil {
-		return err
-	}
+func takeTerms(made *segment, r *reader, terms []byte, listed []bool) error {
 	var before []byte
-	for i, term := range bytes.Split(b.terms[1:len(b.terms)-1], lineFeed) {
+	for i, term := range bytes.Split(terms[1:len(terms)-1], lineFeed) {
 		clear(listed)
-		if markListed(listed, lists[i]) != nil || bytes.Compare(before, term) >= 0 {
+		if r.mark(listed, i) != nil || bytes.Compare(before, term) >= 0 {
 			return errMalformed
 		}
 		if e := made.entries[string(term)]; e != nil && slices.ContainsFunc(e.groups, func(group uint16) bool { return !listed[group] }) {

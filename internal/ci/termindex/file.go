@@ -144,6 +144,8 @@ type reader struct {
 	ctx                   context.Context
 	in                    *bufio.Reader
 	frame, content, terms []byte
+	// listStarts are the places in content of the lists that have been reached.
+	listStarts []int32
 	// piecesLeft bounds what a search remembers of a file. A true piece takes more than a byte of it.
 	piecesLeft int64
 }
@@ -152,7 +154,7 @@ func newReader(ctx context.Context, file io.ReaderAt, size int64) *reader {
 	// Without room to spare, the decoder takes its slow path.
 	const room = 4 * blockBytes
 	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, size), blockBytes/2)
-	return &reader{ctx: ctx, in: in, content: make([]byte, 0, room), piecesLeft: size}
+	return &reader{ctx: ctx, in: in, content: make([]byte, 0, room), terms: make([]byte, 0, room/2), piecesLeft: size}
 }
 
 // next reads a block's frame.
@@ -208,15 +210,8 @@ func (r *reader) eachSegment(visit func([]piece) error) error {
 	}
 }
 
-// block is some terms with a line feed around each. lists decodes their postings, in the same order.
-type block struct {
-	terms []byte
-	lists func() ([][]byte, error)
-}
-
-// eachBlock visits the rest of a segment. A block is valid only during the call.
-func (r *reader) eachBlock(visit func(block) error) error {
-	var lists [][]byte
+// eachBlock visits the terms of the rest of a segment. They have a line feed around each, and are valid during the call.
+func (r *reader) eachBlock(visit func(terms []byte) error) error {
 	for {
 		if err := r.next(); err != nil || len(r.frame) == 0 {
 			return err
@@ -224,11 +219,8 @@ func (r *reader) eachBlock(visit func(block) error) error {
 		if err := errors.Join(r.decode(), r.expandTerms(), r.next()); err != nil {
 			return err
 		}
-		decodeLists := func() (_ [][]byte, err error) {
-			lists, err = r.appendLists(lists[:0])
-			return lists, err
-		}
-		if err := visit(block{r.terms, sync.OnceValues(decodeLists)}); err != nil {
+		r.listStarts = r.listStarts[:0]
+		if err := visit(r.terms); err != nil {
 			return err
 		}
 	}
@@ -253,19 +245,26 @@ func (r *reader) expandTerms() error {
 	return nil
 }
 
-func (r *reader) appendLists(lists [][]byte) ([][]byte, error) {
-	if err := r.decode(); err != nil {
-		return nil, err
+// mark sets the groups of one term of the current block, by its number. Only then are the block's postings decoded.
+func (r *reader) mark(groups []bool, term int) error {
+	if len(r.listStarts) == 0 {
+		if err := r.decode(); err != nil {
+			return err
+		}
+		r.listStarts = append(r.listStarts, 0)
 	}
-	rest := r.content
-	for range bytes.Count(r.terms, lineFeed) - 1 {
+	for at := len(r.listStarts) - 1; ; at++ {
+		at = min(at, term)
+		rest := r.content[r.listStarts[at]:]
 		size, n := binary.Uvarint(rest)
 		if n <= 0 || size > uint64(len(rest)-n) {
-			return nil, errMalformed
+			return errMalformed
 		}
-		lists, rest = append(lists, rest[n:][:size]), rest[n:][size:]
+		if at == term {
+			return markListed(groups, rest[n:][:size])
+		}
+		r.listStarts = append(r.listStarts, r.listStarts[at]+int32(n)+int32(size))
 	}
-	return lists, nil
 }
 
 // markListed sets the groups of a list.

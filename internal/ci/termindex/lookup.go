@@ -83,7 +83,7 @@ func (q query) ruleOut(r *reader, ruledOut spans) error {
 		for _, n := range q.needles {
 			n.has = make([]bool, len(pieces))
 		}
-		if err := r.eachBlock(q.mark); err != nil {
+		if err := r.eachBlock(func(terms []byte) error { return q.mark(r, terms) }); err != nil {
 			return err
 		}
 		for _, p := range pieces {
@@ -106,12 +106,12 @@ func (q query) allows(group uint16) bool {
 	return true
 }
 
-func (q query) mark(b block) error {
+func (q query) mark(r *reader, terms []byte) error {
 	for _, n := range q.needles {
-		if !n.mayBeAmong(b.terms) {
+		if !n.mayBeAmong(terms) {
 			continue
 		}
-		if err := n.mark(b); err != nil {
+		if err := n.mark(r, terms); err != nil {
 			return err
 		}
 	}
@@ -131,18 +131,14 @@ func (n *needle) mayBeAmong(terms []byte) bool {
 }
 
 // mark notes the groups of each term of a block that has the needle.
-func (n *needle) mark(b block) error {
-	for rest, term := b.terms, -1; ; {
+func (n *needle) mark(r *reader, terms []byte) error {
+	for rest, term := terms, -1; ; {
 		at := bytes.Index(rest, n.text)
 		if at < 0 {
 			return nil
 		}
 		term, rest = term+bytes.Count(rest[:at+1], lineFeed), rest[at+1:]
-		lists, err := b.lists()
-		if err == nil {
-			err = markListed(n.has, lists[term])
-		}
-		if err != nil {
+		if err := r.mark(n.has, term); err != nil {
 			return err
 		}
 		rest = rest[bytes.IndexByte(rest, '\n'):]

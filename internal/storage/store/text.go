@@ -2,6 +2,7 @@ package store
 
 import (
 	"io"
+	"sync"
 
 	"github.com/hlx/hlx/providers"
 )
@@ -57,11 +58,14 @@ func (b *Body) Pieces() []providers.Piece {
 	return pieces
 }
 
+// scanBuffers are large enough for a frame to be decoded in them beside its dictionary, so that a scan touches few pages.
+var scanBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, maxJoinedBytes)) }}
+
 func (b *Body) scanner(first, end int) func(bool, func([]byte) error) error {
 	return func(timestamps bool, visit func([]byte) error) error {
-		buffer, decode := borrow(), decodeText
-		defer giveBack(buffer)
-		if *buffer = withRoom(*buffer, maxFrameBytes+maxBlockBytes); timestamps {
+		buffer, decode := scanBuffers.Get().(*[]byte), decodeText
+		defer scanBuffers.Put(buffer)
+		if timestamps {
 			decode = decodeFrame
 		}
 		for i := first; i < end; i++ {

@@ -73,18 +73,33 @@ func decompress(data, dictionary, dst []byte) ([]byte, error) {
 	}
 	space := joinSpaces.Get().(*joinSpace)
 	defer joinSpaces.Put(space)
+	space.frame = afterDictionary(withRoom(space.frame, roomFor(len(dictionary)+len(data))), dictionary, blocks)
 	// Without a block to spare, the decoder takes its slow path.
 	room := len(dictionary) + int(min(header.FrameContentSize, maxFrameBytes)) + 2*maxBlockBytes
-	if room > 3*maxBlockBytes {
-		// Fresh pages cost more than decoding, so the space grows only once.
-		room = 2*maxFrameBytes + 2*maxBlockBytes
+	joined := dst[len(dst):]
+	if cap(joined) < room {
+		space.text = withRoom(space.text, roomFor(room))
+		joined = space.text
 	}
-	space.frame = afterDictionary(withRoom(space.frame, room), dictionary, blocks)
-	if space.text, err = decoder().DecodeAll(space.frame, withRoom(space.text, room)); err != nil {
+	if joined, err = decoder().DecodeAll(space.frame, joined); err != nil {
 		return nil, err
 	}
-	return append(dst, space.text[len(dictionary):]...), nil
+	return append(dst, joined[len(dictionary):]...), nil
 }
+
+// roomFor rounds a size up to one of a few. Fresh pages cost more than decoding, so a space should seldom grow.
+func roomFor(size int) int {
+	switch {
+	case size <= 3*maxBlockBytes:
+		return 3 * maxBlockBytes
+	case size <= maxFrameBytes+2*maxBlockBytes:
+		return maxFrameBytes + 2*maxBlockBytes
+	}
+	return maxJoinedBytes
+}
+
+// maxJoinedBytes is room to decode any frame after its dictionary.
+const maxJoinedBytes = 2*maxFrameBytes + 2*maxBlockBytes
 
 const maxBlockBytes = 128 << 10
 
