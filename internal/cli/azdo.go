@@ -14,11 +14,13 @@ import (
 	"github.com/hlx/hlx/providers/azdo/tools/azdotools"
 )
 
+const azdoWord = "azdo"
+
 const buildArg = "<buildIdOrUrl>"
 
 func azdoCommand() *cli.Command {
 	return &cli.Command{
-		Name: "azdo", Usage: "read Azure DevOps builds, logs, tests and artifacts",
+		Name: azdoWord, Usage: "read Azure DevOps builds, logs, tests and artifacts",
 		Subcommands: slices.Concat([]*cli.Command{azdoBuildsCommand()}, aliasesUnder("azdo"), []*cli.Command{
 			{Name: "evidence", Usage: "plan what to fetch for a failed build", Subcommands: aliasesUnder("azdo evidence")},
 		}),

@@ -13,8 +13,10 @@ import (
 	"github.com/hlx/hlx/providers/github/githubtools"
 )
 
+const githubWord = "github"
+
 func githubCommand() *cli.Command {
-	return &cli.Command{Name: "github", Usage: "read GitHub Actions runs, jobs and logs", Subcommands: aliasesUnder("github")}
+	return &cli.Command{Name: githubWord, Usage: "read GitHub Actions runs, jobs and logs", Subcommands: aliasesUnder("github")}
 }
 
 func githubAliases() []alias {

@@ -16,8 +16,8 @@ type commandGroup struct {
 
 // builders has the commands that need no other, but for the aliases of one word.
 var builders = map[string]func() *cli.Command{
-	"azdo": azdoCommand, "cache": cacheCommand, "call": callCommand, "collect": collectCommand, "daemon": daemonCommand,
-	"demo": demoCommand, "eval": evalCommand, "evidence": evidenceCommand, "extract": extractCommand, "github": githubCommand,
+	azdoWord: azdoCommand, "cache": cacheCommand, "call": callCommand, "collect": collectCommand, "daemon": daemonCommand,
+	"demo": demoCommand, "eval": evalCommand, "evidence": evidenceCommand, "extract": extractCommand, githubWord: githubCommand,
 	"history": historyCommand, "mcp": mcpCommand, "plugin": pluginCommand, "report": reportCommand, "run": runCommand,
 	"search": searchCommand, "serve": serveCommand, "snapshot": snapshotCommand, "token": tokenCommand, "triage": triageCommand,
 }
@@ -53,7 +53,7 @@ func commandGroups() []commandGroup {
 		{"Look across runs", aliasesUnder(acrossRuns)},
 		{"Collect and share evidence", build("collect", "snapshot", "report", "daemon", "cache", "history")},
 		{"Connect an agent, or serve a team", build("mcp", "plugin", "call", "eval", "serve", "token")},
-		{"Read one provider in detail", build("azdo", "github", "evidence")},
+		{"Read one provider in detail", build(azdoWord, githubWord, "evidence")},
 		{"Learn the commands", describingCommands()},
 		{"Read Helix, as the .NET hlx does", slices.Concat(aliasesUnder(""), authCommands())},
 	}
