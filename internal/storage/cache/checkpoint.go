@@ -64,14 +64,27 @@ func (k *Checkpoint) Reset(ctx context.Context, provider string) error {
 	return k.cache.explain(k.unpin(who.part))
 }
 
-func (k *Checkpoint) unpin(part *partition) error {
-	if !part.Exists() {
-		return nil
+// pinsAtOnce bounds a transaction, since all the pages that one touches are in memory until it ends.
+const pinsAtOnce = 2048
+
+func (k *Checkpoint) unpin(part *partition) (err error) {
+	for hasMore := part.Exists(); hasMore && err == nil; {
+		err = part.Update(func(tx *store.Tx) (err error) {
+			var pins []string
+			for pin := range tx.Scan(pinTable, k.id+"/") {
+				pins = append(pins, pin)
+				if len(pins) == pinsAtOnce {
+					break
+				}
+			}
+			hasMore = len(pins) == pinsAtOnce
+			for i := 0; i < len(pins) && err == nil; i++ {
+				err = tx.Delete(pinTable, pins[i])
+			}
+			return err
+		})
 	}
-	return part.Update(func(tx *store.Tx) error {
-		_, err := tx.DeleteFunc(pinTable, k.id+"/", func(string, []byte) bool { return true })
-		return err
-	})
+	return err
 }
 
 func (c *Cache) checkpointIDs() map[string]bool {
