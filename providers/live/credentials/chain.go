@@ -63,13 +63,23 @@ func (c *Chain) find(ctx context.Context) (Finding, error) {
 		if err := ctx.Err(); err != nil {
 			return Finding{}, err
 		}
+		found.Credential.Advice = c.advice(found)
 		c.held = &found
 	}
 	found := *c.held
 	if !found.ExpiresAt.IsZero() && c.Now().After(found.ExpiresAt) {
 		found.Warnings = append(slices.Clip(found.Warnings), fmt.Sprintf("The token expired at %s.", found.ExpiresAt.Format(time.RFC3339)))
+		found.Credential.Advice = c.advice(found)
 	}
 	return found, nil
+}
+
+func (c *Chain) advice(found Finding) string {
+	advice := slices.Concat(found.Warnings, []string{c.remedy})
+	if found.Credential.Token == "" {
+		advice = slices.Insert(advice, 0, "Tried: "+strings.Join(found.Tried, "; ")+".")
+	}
+	return strings.Join(advice, " ")
 }
 
 // Reset makes the next caller search again.
@@ -82,15 +92,7 @@ func (c *Chain) Reset() {
 // Credential implements live.Credentials. It fails only when ctx ends.
 func (c *Chain) Credential(ctx context.Context) (live.Credential, error) {
 	found, err := c.find(ctx)
-	if err != nil {
-		return live.Credential{}, err
-	}
-	advice := slices.Concat(found.Warnings, []string{c.remedy})
-	if found.Credential.Token == "" {
-		advice = slices.Insert(advice, 0, "Tried: "+strings.Join(found.Tried, "; ")+".")
-	}
-	found.Credential.Advice = strings.Join(advice, " ")
-	return found.Credential, nil
+	return found.Credential, err
 }
 
 // Status describes the credential in use. It makes no request to the provider.
