@@ -117,6 +117,11 @@ func (s *Snapshot) Derived(kind, version string) (files []DerivedFile, isWhole b
 	return files, isWhole
 }
 
+// OpenDerived opens one file of a snapshot's folder, which the caller closes. It returns nil for one that is missing or damaged.
+func OpenDerived(dir string, derived manifest.Derived) *os.File {
+	return new(derivedFiles).get(dir, derived)
+}
+
 // get returns nil for a file that is missing or damaged.
 func (f *derivedFiles) get(dir string, derived manifest.Derived) *os.File {
 	f.mu.Lock()

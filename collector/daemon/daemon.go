@@ -22,8 +22,8 @@ type Options struct {
 	// Collector is called for each run, and by several jobs at once.
 	Collector func(context.Context) (*collector.Collector, error)
 	Log       *slog.Logger
-	// Exported, if set, is given the path of each new snapshot, by several jobs at once. Its error fails no run.
-	Exported func(ctx context.Context, path string) error
+	// Exported, if set, is given the manifest of each new snapshot, by several jobs at once. Its error fails no run.
+	Exported func(ctx context.Context, m *manifest.Manifest) error
 	// Publish pushes a version under some tags, for the jobs that ask for it. Its error fails the run.
 	Publish func(ctx context.Context, path string, to Publication, tags ...string) error
 	// Clock is the system's if it is nil.

@@ -60,7 +60,7 @@ func (r *runner) update(ctx context.Context) (*manifest.Manifest, error) {
 		r.applyRetention()
 	}
 	if r.Exported != nil && m.Snapshot.Exported && ctx.Err() == nil {
-		if err := r.Exported(ctx, m.Snapshot.Path); err != nil {
+		if err := r.Exported(ctx, m); err != nil {
 			r.log.Warn("snapshot not added to history", "error", brief(err.Error()))
 		}
 	}
