@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// minPackBytes is the least text that is worth an index. Less is scanned in a few milliseconds.
-	minPackBytes = 4 << 20
+	// A smaller pack, or one with less text in its logs, is scanned in a few milliseconds and is not worth an index.
+	minPackBytes, minTextBytes = 64 << 10, 4 << 20
 	// maxPieceBytes bounds the text that is held. Only a line of megabytes makes a larger piece.
 	maxPieceBytes = 4 << 20
 )
@@ -29,30 +29,21 @@ type Deriver struct {
 	Providers providers.Set
 
 	// Only tests set these, in place of the constants.
-	minPackBytes, maxSegmentBytes, groupBytes int64
+	minBytes, maxSegmentBytes, groupBytes int64
 }
 
 // Derive keeps the files of the packs that the previous version shares, and indexes the other packs.
 func (d Deriver) Derive(ctx context.Context, into *snapshot.Derivation) error {
-	var earlier []snapshot.DerivedFile
-	if into.Previous != nil {
-		earlier, _ = into.Previous.Derived(kind, version)
-	}
-	packs, unindexed := into.Snapshot.Packs(), map[int][]snapshot.Placed{}
-	for number, pack := range packs {
-		at := slices.IndexFunc(earlier, func(file snapshot.DerivedFile) bool { return file.Input == pack.SHA256 })
-		if at < 0 {
-			unindexed[number] = nil
-		} else if err := into.Keep(earlier[at]); err != nil {
-			return err
-		}
+	unindexed, err := d.keepEarlier(into)
+	if err != nil {
+		return err
 	}
 	if err := d.findLogs(into.Snapshot, unindexed); err != nil {
 		return err
 	}
-	for number, pack := range packs {
+	for number, pack := range into.Snapshot.Packs() {
 		logs := unindexed[number]
-		if sizeOf(logs) < cmp.Or(d.minPackBytes, minPackBytes) {
+		if sizeOf(logs) < cmp.Or(d.minBytes, minTextBytes) {
 			continue
 		}
 		label := manifest.Derived{Kind: kind, Version: version, Input: pack.SHA256}
@@ -61,6 +52,33 @@ func (d Deriver) Derive(ctx context.Context, into *snapshot.Derivation) error {
 		}
 	}
 	return nil
+}
+
+// keepEarlier returns a place for each pack that may need a new file. Most of a daemon's versions have none, and are spared
+// the listing of every key.
+func (d Deriver) keepEarlier(into *snapshot.Derivation) (unindexed map[int][]snapshot.Placed, _ error) {
+	var earlier []snapshot.DerivedFile
+	var judged []manifest.File
+	if into.Previous != nil {
+		var isWhole bool
+		earlier, isWhole = into.Previous.Derived(kind, version)
+		if isWhole && len(earlier) > 0 {
+			judged = into.Previous.Packs()
+		}
+	}
+	unindexed = map[int][]snapshot.Placed{}
+	for number, pack := range into.Snapshot.Packs() {
+		at := slices.IndexFunc(earlier, func(file snapshot.DerivedFile) bool { return file.Input == pack.SHA256 })
+		switch {
+		case at >= 0:
+			if err := into.Keep(earlier[at]); err != nil {
+				return nil, err
+			}
+		case !slices.Contains(judged, pack) && pack.Bytes >= cmp.Or(d.minBytes, minPackBytes):
+			unindexed[number] = nil
+		}
+	}
+	return unindexed, nil
 }
 
 // findLogs fills in the logs of the packs that have a place in byPack.

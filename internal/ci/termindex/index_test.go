@@ -29,7 +29,7 @@ const stamp = "2026-01-02T03:04:05.6789012Z "
 var (
 	known = all.At(all.Sites{})
 	// eager indexes any pack, in many segments.
-	eager = Deriver{Providers: known, minPackBytes: 1, maxSegmentBytes: 20 << 10, groupBytes: 1}
+	eager = Deriver{Providers: known, minBytes: 1, maxSegmentBytes: 20 << 10, groupBytes: 1}
 
 	words = []string{
 		"error", "ERROR", "Err", "or", "of", "memory", "a", " ", " ", " ", " ", "\t", ".", "[", "CS", "ab", "0103", "404", "12Z", "T",
@@ -224,6 +224,16 @@ func TestAVersionIndexesOnlyItsNewPack(t *testing.T) {
 	}
 	if err := eager.Check(t.Context(), next); err != nil || ruledOut(t, next, "absent") != 2 || ruledOut(t, next, "arrives") != 1 {
 		t.Errorf("the two files do not make one index (%v)", err)
+	}
+}
+
+func TestAVersionIndexesAPackThatHasLostItsFile(t *testing.T) {
+	t.Parallel()
+	w := snapshot.Writer{Derivers: []snapshot.Deriver{eager}, Shared: true}
+	w.Previous = exported(t, w, "stays\n")
+	must(0, os.RemoveAll(filepath.Join(w.Previous.Dir(), "derived")))
+	if got := ruledOut(t, exported(t, w, "stays\n", "arrives\n"), "absent"); got != 2 {
+		t.Errorf("%d logs are ruled out, want both", got)
 	}
 }
 
