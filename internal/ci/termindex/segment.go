@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxSegmentBytes bounds the memory of a segment that is being built.
-	maxSegmentBytes = 32 << 20
+	maxSegmentBytes = 24 << 20
 	// entryBytes is about what a term takes besides its text, and postingBytes a group in its list.
 	entryBytes, postingBytes = 100, 3
 	// maxSegmentPieces lets two bytes number a group.
