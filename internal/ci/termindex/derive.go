@@ -20,7 +20,7 @@ const (
 )
 
 // Text such as base64 has new terms without end, and its index would rival the pack. So the terms of a file, and the new
-// ones of a piece, may only be so much of their text. Real logs need a third of this or less.
+// ones of a piece, may only be so much of their text. Real logs stay well within it.
 func fileAllowance(textBytes int64) int  { return 256<<10 + int(textBytes/64) }
 func pieceAllowance(textBytes int64) int { return 32<<10 + int(textBytes/4) }
 

@@ -26,7 +26,8 @@ import (
 // over, plus one if a second uvarint says how many to take. Without that it is one.
 const (
 	kind = "terms"
-	// version changes with the layout and with what a term is, which includes how a line is stripped and folded.
+	// version changes with the layout, with what a term is, which includes how a line is stripped and folded, and if a
+	// bound that Check applies is lowered.
 	version = "1"
 
 	// blockBytes is the size at which terms and postings are cut. A search decodes only the postings that it needs.

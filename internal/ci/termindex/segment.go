@@ -24,9 +24,8 @@ const (
 type segment struct {
 	pieces  []piece
 	entries map[string]*entry
-	// memory is about what it takes.
-	memory         int64
-	lastGroupBytes int64
+	// memory is about what it takes, and lastGroupBytes the size of the pieces in its last group.
+	memory, lastGroupBytes int64
 
 	folder logtext.Folder
 	terms  []term
