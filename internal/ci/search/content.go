@@ -108,7 +108,9 @@ func (c *content) examine(ctx context.Context, source providers.Source) (provide
 }
 
 // count submits a task for each piece. scanned is told of the bytes of each.
-func (c *content) count(ctx context.Context, source providers.Source, ruledOut logtext.RuledOut, submit func(task), scanned func(int64)) error {
+func (c *content) count(
+	ctx context.Context, source providers.Source, ruledOut logtext.RuledOut, submit func(task), scanned func(int64),
+) error {
 	body, err := c.examine(ctx, source)
 	if body == nil {
 		return err

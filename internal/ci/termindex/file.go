@@ -229,7 +229,8 @@ func (r *reader) eachBlock(visit func(terms []byte) error) error {
 
 // expandTerms spells out the terms in content.
 func (r *reader) expandTerms() error {
-	terms, before := append(r.terms[:0], '\n'), 1
+	terms, before := r.terms[:0], 1
+	terms = append(terms, '\n')
 	for rest := r.content; len(rest) > 0; {
 		shared, start := int(rest[0]), len(terms)
 		end := 2 + bytes.IndexByte(rest[1:], '\n')
