@@ -20,7 +20,7 @@ func (d *Daemon) metrics() *metrics.Set {
 		}
 		counts := r.shown.Load().Runs
 		for _, outcome := range []Outcome{Complete, Incomplete, Unavailable, Failed, Interrupted} {
-			set.Counter(runsTotal, jobLabel, r.job.Name, "outcome", string(outcome)).AddInt64(int64(counts[outcome]))
+			set.Counter(runsTotal, jobLabel, r.job.Name, "outcome", string(outcome)).AddInt64(counts[outcome])
 		}
 	}
 	return set

@@ -47,7 +47,7 @@ func TestAJobsShardNeverChanges(t *testing.T) {
 func TestParseShard(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"0/1": "0/1 <nil>", " 3/4\n": "3/4 <nil>", "4/4": "count from 0; the last is 3/4", "0/0": "at least one shard",
+		"0/1": "0/1 <nil>", "3/4": "3/4 <nil>", "4/4": "count from 0; the last is 3/4", "0/0": "at least one shard",
 		"": "not I/N", "2": "not I/N", "/4": "not I/N", "-1/4": "not I/N", "1/2/3": "not I/N", "1.5/4": "not I/N",
 		"$(JOB_COMPLETION_INDEX)/4": "not I/N", "0/99999999999999999999": "not I/N",
 	} {

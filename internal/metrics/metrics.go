@@ -15,10 +15,12 @@ const maxScrapes = 8
 
 var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// The kinds of series.
 type (
-	Counter   = victoria.Counter
-	Gauge     = victoria.Gauge
+	// Counter is a series that only rises.
+	Counter = victoria.Counter
+	// Gauge is a series that rises and falls.
+	Gauge = victoria.Gauge
+	// Histogram counts values in buckets.
 	Histogram = victoria.PrometheusHistogram
 )
 
@@ -35,12 +37,12 @@ type Set struct {
 // NewSet returns an empty set.
 func NewSet() *Set { return &Set{series: victoria.NewSet()} }
 
-// Counter returns a series that only rises.
+// Counter returns the counter with those labels.
 func (s *Set) Counter(family Family, labels ...string) *Counter {
 	return s.series.GetOrCreateCounter(s.name(family, labels))
 }
 
-// Gauge returns a series that rises and falls.
+// Gauge returns the gauge with those labels.
 func (s *Set) Gauge(family Family, labels ...string) *Gauge {
 	return s.series.GetOrCreateGauge(s.name(family, labels), nil)
 }
