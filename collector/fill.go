@@ -210,8 +210,8 @@ func (f *filling) List(ctx context.Context, prefix providers.Key) iter.Seq2[prov
 		all = append(all, sourced{Entry: &entry})
 	}
 	inherited := all
-	for entry := range f.view.List(ctx, prefix) {
-		if _, isInherited := inherited.search(entry.Key); !isInherited {
+	for entry, err := range f.view.List(ctx, prefix) {
+		if _, isInherited := inherited.search(entry.Key); err == nil && !isInherited {
 			all = append(all, sourced{Entry: new(f.dated(entry))})
 		}
 	}

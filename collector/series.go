@@ -116,7 +116,7 @@ func (s *setRun) finishSeries(ctx context.Context, m *manifest.Manifest, evidenc
 }
 
 // unchangedManifest returns that of a run which has copied the whole previous snapshot and found nothing else, or nil.
-// Such a run need not so much as list its evidence.
+// Such a run need not so much as list its evidence, and leaves the Holdings to that snapshot.
 func (s *setRun) unchangedManifest(stopped error) *manifest.Manifest {
 	p := s.previous
 	if stopped != nil || p == nil || !p.isTrusted || len(s.members) != len(p.shares) {
@@ -130,7 +130,7 @@ func (s *setRun) unchangedManifest(stopped error) *manifest.Manifest {
 	if before == nil || now.CacheKey != before.CacheKey || now.SHA256 != before.SHA256 || !s.isAsBefore(m, p.header.Snapshot.ID) {
 		return nil
 	}
-	m.Holdings, m.Redaction, m.Snapshot.Contents = p.header.Holdings, p.header.Redaction, p.header.Snapshot.Contents
+	m.Redaction, m.Snapshot.Contents = p.header.Redaction, p.header.Snapshot.Contents
 	return m
 }
 

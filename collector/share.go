@@ -53,10 +53,13 @@ func (s *share) dropGapsOf(a manifest.Attempt) {
 func attemptPrefix(buildID int64) string { return fmt.Sprintf("build:%d:", buildID) }
 
 func entriesIn(ctx context.Context, view *cache.View) (entries []providers.Entry) {
-	// Listing a view cannot fail.
-	for entry := range view.List(ctx, "") {
-		entries = append(entries, entry)
+	for entry, err := range view.List(ctx, "") {
+		// Listing a view cannot fail.
+		if err == nil {
+			entries = append(entries, entry)
+		}
 	}
+	// The copy has no spare room.
 	return slices.Clone(entries)
 }
 

@@ -129,7 +129,8 @@ func TestNewAllowlistLeavesNoBodyOfARunThatHasLeft(t *testing.T) {
 		t.Fatalf("the packs are %v", packs)
 	}
 	w.allowlist = "narrower"
-	if run, packs := w.expect(Complete, changed), w.open().Packs(); run.SnapshotID != before.SnapshotID || len(packs) != 1 || packs[0].Bytes >= first.Bytes {
+	run, packs := w.expect(Complete, changed), w.open().Packs()
+	if run.SnapshotID != before.SnapshotID || len(packs) != 1 || packs[0].Bytes >= first.Bytes {
 		t.Errorf("got %+v, with the packs %v", run, packs)
 	}
 	w.holds("500c 501c 502c")
