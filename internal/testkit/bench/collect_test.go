@@ -27,7 +27,7 @@ func afresh(m hlxtest.Machine, run contender) contender {
 }
 
 // besideCurl gives curl every request that a collection made, redirects' targets included.
-func besideCurl(b *testing.B, rounds int, build *simci.Build, flags ...string) {
+func besideCurl(b *testing.B, bound float64, rounds int, build *simci.Build, flags ...string) {
 	need(b, "curl", "curl")
 	sim, machine := hlxtest.Simulate(b, simci.Options{}, build)
 	hlx := afresh(machine, process(machine, collectBuild(build, flags...)...))
@@ -45,11 +45,11 @@ func besideCurl(b *testing.B, rounds int, build *simci.Build, flags ...string) {
 	sim.SetLatency(50 * time.Millisecond)
 	runs := interleave(rounds, hlx, curl)
 	report(b, fmt.Sprintf("%d records, %d requests, beside `curl --parallel`", len(build.Timeline.Records), len(requests)),
-		runs[0].wall, runs[1].wall, over(runs[0].wall, runs[1].wall), atMost(1.3))
+		runs[0].wall, runs[1].wall, over(runs[0].wall, runs[1].wall), atMost(bound))
 }
 
-func BenchmarkCollect(b *testing.B) { besideCurl(b, 5, runtimeSized(1)) }
+func BenchmarkCollect(b *testing.B) { besideCurl(b, 1.2, 5, runtimeSized(1)) }
 
 func BenchmarkCollectAllLogs(b *testing.B) {
-	besideCurl(b, 3, withRealText(b, runtimeSized(1), 1800), "--log-scope", "all")
+	besideCurl(b, 1.3, 3, withRealText(b, runtimeSized(1), 1800), "--log-scope", "all")
 }
