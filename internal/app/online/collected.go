@@ -3,7 +3,6 @@ package online
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/hlx/hlx/internal/app/offline"
@@ -38,36 +37,37 @@ func (p *Providers) Remember(ctx context.Context, m *manifest.Manifest, taken pr
 	case p.settings.NoFileSearch:
 		return nil
 	case m.Snapshot.Exported && !snapshot.IsBundle(m.Snapshot.Path):
-		return p.RememberSnapshot(ctx, m)
+		return p.rememberFiles(ctx, m, summaryfile.Listed(m.Snapshot.Contents))
 	}
 	env := p.envOver(taken)
 	env.Snapshot = new(m.Overview())
 	return env.RememberHeld(ctx, p.History())
 }
 
-// RememberSnapshot is Remember for a snapshot's folder, whose summaries spare a second reading of the logs. A daemon's
-// version shares most of its files of summaries with the one before, and only those that history lacks are read.
+// RememberSnapshot is Remember for a daemon's version. That shares most of its files of summaries with the one before,
+// and only those that history lacks are read.
 func (p *Providers) RememberSnapshot(ctx context.Context, m *manifest.Manifest) error {
-	runs, dir := m.Overview().RunKeys(), m.Snapshot.Path
-	if p.settings.NoFileSearch || len(runs) == 0 {
+	runs, files := m.Overview().RunKeys(), summaryfile.Listed(m.Snapshot.Contents)
+	switch {
+	case p.settings.NoFileSearch || len(runs) == 0:
 		return nil
-	}
-	files, provider := summaryfile.Listed(m.Snapshot.Contents), runs[0].Provider()
-	if len(files) == 0 || slices.ContainsFunc(runs, func(run providers.Key) bool { return run.Provider() != provider }) {
-		return p.rememberAll(ctx, dir)
+	case len(files) == 0:
+		return p.rememberFiles(ctx, m, nil)
 	}
 	// Another job may have the same file, and hold more of its runs.
-	sources := text.Map(files, func(file manifest.Derived) string { return text.SHA256(filepath.Dir(dir) + file.SHA256) })
-	h := p.History()
-	return h.Resume(ctx, provider, sources, func(first int) error {
-		if latest, isSound := summaryfile.Latest(dir, files[first:], runs); isSound {
-			return latest.RememberHeld(ctx, h)
-		}
-		return p.rememberAll(ctx, dir)
-	})
+	job := filepath.Dir(m.Snapshot.Path)
+	sources := text.Map(files, func(file manifest.Derived) string { return text.SHA256(job + file.SHA256) })
+	// A job's runs are all of one provider.
+	return p.History().Resume(ctx, runs[0].Provider(), sources, func(first int) error { return p.rememberFiles(ctx, m, files[first:]) })
 }
 
-func (p *Providers) rememberAll(ctx context.Context, path string) error {
+// rememberFiles records the runs that a snapshot's last few files summarise. Without sound ones it reads every run's evidence.
+func (p *Providers) rememberFiles(ctx context.Context, m *manifest.Manifest, files []manifest.Derived) error {
+	path := m.Snapshot.Path
+	latest, isSound := summaryfile.Latest(path, files, m.Overview().RunKeys())
+	if isSound && len(files) > 0 {
+		return latest.RememberHeld(ctx, p.History())
+	}
 	env, opened, err := offline.Open(settings.Settings{Snapshot: path, CacheDir: p.settings.CacheDir})
 	if err != nil {
 		return err
