@@ -1,20 +1,20 @@
 package manifest
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hlx/hlx/providers"
 )
 
 func (b HeldBuild) key() providers.Key {
-	return providers.NewKey("azdo", strings.ToLower(b.Org), strings.ToLower(b.Project), "builds", fmt.Sprint(b.BuildID))
+	return providers.NewKey("azdo", strings.ToLower(b.Org), strings.ToLower(b.Project), "builds", strconv.FormatInt(b.BuildID, 10))
 }
 
 func (r HeldRun) key() providers.Key {
 	owner, name, _ := strings.Cut(strings.ToLower(r.Repo), "/")
-	return providers.NewKey("github", owner, name, "runs", fmt.Sprint(r.RunID))
+	return providers.NewKey("github", owner, name, "runs", strconv.FormatInt(r.RunID, 10))
 }
 
 func (r OtherRun) key() providers.Key { return r.Key }

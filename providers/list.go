@@ -34,7 +34,9 @@ type Filter struct {
 	Outcome Outcome
 	// EndedWillDo lets a set answer that has only the runs which had ended.
 	EndedWillDo bool
-	Limit       int
+	// MembersWillDo lets a set answer with Members in place of Runs, which spares reading each one's record.
+	MembersWillDo bool
+	Limit         int
 }
 
 // Matches reports whether a run meets the filter.
@@ -50,6 +52,8 @@ func ShortBranch(branch string) string { return strings.TrimPrefix(branch, "refs
 // Listing is runs, newest first.
 type Listing struct {
 	Runs []Run
+	// Members are all the runs of a set, in no order. Those that match and were queued from Since on are the answer.
+	Members []Key
 	// Since and Until bound the collected set that answered, if one did. Since is zero if it reaches back to the first run.
 	Since, Until Time
 }

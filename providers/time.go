@@ -30,6 +30,11 @@ func (t Time) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *Time) UnmarshalJSON(data []byte) error {
+	// A large list has many thousands, and nearly all have a zone.
+	if t.Time.UnmarshalJSON(data) == nil && data[0] == '"' {
+		t.Time = t.UTC()
+		return nil
+	}
 	var text string
 	if err := json.Unmarshal(data, &text); err != nil || text == "" {
 		*t = Time{}

@@ -114,6 +114,13 @@ func newestInSets(
 		if !ok {
 			continue
 		}
+		window = providers.Listing{Since: within.MinTime, Until: providers.Time{Time: set.CapturedAt}}
+		if filter.MembersWillDo {
+			for _, id := range set.Members {
+				window.Members = append(window.Members, ClassBuild.Of(BuildRef{Project: q.ProjectRef(), ID: id}.IDs()).Key())
+			}
+			return nil, window, nil
+		}
 		answer, err := set.Select(ctx, in.Source, within, set.CapturedAt)
 		if providers.IsKind(err, providers.NotInSnapshot) {
 			continue
@@ -124,9 +131,9 @@ func newestInSets(
 		// A set by another time has only some of the builds that were queued before its start.
 		answer.Builds = slices.DeleteFunc(answer.Builds, func(b Build) bool { return b.QueueTime.Before(within.MinTime.Time) })
 		slices.SortFunc(answer.Builds, q.Compare)
-		return answer.Builds, providers.Listing{Since: within.MinTime, Until: providers.Time{Time: set.CapturedAt}}, err
+		return answer.Builds, window, err
 	}
-	return nil, window, miss
+	return nil, providers.Listing{}, miss
 }
 
 // inOwnTerms puts a query as the set's own does, where the filter shows that to mean the same.

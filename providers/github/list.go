@@ -49,11 +49,11 @@ func (p provider) Newest(
 	branch := filter.Branch[strings.IndexByte(filter.Branch, ':')+1:]
 	rest := providers.Filter{Branch: filter.Branch, Outcome: filter.Outcome}
 	runs, err := Newest{
-		Site: p.Site, Limit: filter.Limit, WorkflowKey: workflowKeyOf(filter), EndedWillDo: filter.EndedWillDo,
+		Site: p.Site, Limit: filter.Limit, WorkflowKey: workflowKeyOf(filter), EndedWillDo: filter.EndedWillDo, SetWillDo: filter.MembersWillDo,
 		Query:  Query{Repo: repo, Workflow: filter.Pipeline, Branch: branch, Status: statusOf[filter.Outcome]},
 		Keep:   func(run Run) bool { return rest.Matches(p.Neutral(repo, run, nil)) },
 		Note:   func(format string, args ...any) { gaps.Addf(providers.GapLimit, format, args...) },
-		Within: func(set HeldSet) { listing.Since, listing.Until = set.Since(), providers.Time{Time: set.CapturedAt} },
+		Within: func(set HeldSet) { listing = listingOf(set, filter) },
 	}.Runs(ctx, in)
 	if errors.Is(err, providers.ErrScanLimit) {
 		gaps.Addf(providers.GapLimit, "only the newest %d runs were examined; narrow the filters", MaxScanned)
@@ -65,6 +65,14 @@ func (p provider) Newest(
 		listing.Runs = append(listing.Runs, p.Neutral(repo, run, workflows))
 	}
 	return listing, err
+}
+
+func listingOf(set HeldSet, filter providers.Filter) providers.Listing {
+	listing := providers.Listing{Since: set.Since(), Until: providers.Time{Time: set.CapturedAt}}
+	for i := 0; filter.MembersWillDo && i < len(set.Members); i++ {
+		listing.Members = append(listing.Members, RunRef{Repo: set.Query.Repo, ID: set.Members[i]}.Ref().Key())
+	}
+	return listing
 }
 
 // workflowKeyOf is empty unless the filter has a pipeline's id.

@@ -24,6 +24,8 @@ type Newest struct {
 	Failed bool
 	// EndedWillDo lets a set of completed runs answer.
 	EndedWillDo bool
+	// SetWillDo returns no runs where a set answers, and only tells Within.
+	SetWillDo bool
 	// Note, if set, is told what an answer cannot vouch for.
 	Note func(format string, args ...any)
 	// Keep, if set, is a further filter.
@@ -79,6 +81,10 @@ func (q Newest) fromSets(ctx context.Context, in providers.Evidence) ([]Run, err
 		}
 		if !set.CoversSince(asked) {
 			continue
+		}
+		if q.SetWillDo && set.SourceComplete && !set.ChosenByRunName() {
+			q.Within(set)
+			return nil, nil
 		}
 		runs, err := set.Select(ctx, in.Source, asked)
 		if err != nil && (providers.AsError(err) == nil || errors.As(err, new(UnknownWorkflowError))) {

@@ -73,7 +73,7 @@ func stillTrue(d *snapshot.Derivation, runs []providers.Key) (contents, error) {
 	}
 	rows := map[providers.Key]row{}
 	for _, run := range runs {
-		if r, found := earlier.rows[run]; found && !hasChanged(run) && !slices.ContainsFunc(r.Inputs, hasChanged) {
+		if r, found := earlier.rows[run]; found && !hasChanged(run) && !slices.ContainsFunc(r.inputKeys(), hasChanged) {
 			rows[run] = r
 		}
 	}
@@ -87,8 +87,8 @@ func (c contents) keepFiles(into *snapshot.Derivation) (moved []row, _ error) {
 	left, isKeeping := len(c.rows), true
 	for i, f := range c.files {
 		var live []row
-		for j := range f.heads {
-			if r := c.rows[f.heads[j].Key]; r.head == &f.heads[j] {
+		for _, h := range f.heads {
+			if r := c.rows[h.key]; r.head == h {
 				live = append(live, r)
 			}
 		}
@@ -108,13 +108,11 @@ func (options Deriver) Check(ctx context.Context, s *snapshot.Snapshot) error {
 	rows := read(s).rows
 	runs := slices.DeleteFunc(s.Header().Overview().RunKeys(), func(run providers.Key) bool { return rows[run].head == nil })
 	return summariseEach(ctx, runs, options(s), func(made head, encodedDetail []byte) error {
-		stored := rows[made.Key]
-		made.Offset, made.Bytes = stored.Offset, stored.Bytes
+		stored := rows[made.key]
+		made.offset, made.bytes = stored.offset, stored.bytes
 		storedDetail, err := stored.encodedDetail()
-		storedHead, _ := json.Marshal(stored.head) // What was decoded can be encoded.
-		madeHead, _ := json.Marshal(made)
-		if err != nil || !bytes.Equal(storedDetail, encodedDetail) || !bytes.Equal(storedHead, madeHead) {
-			return fmt.Errorf("the summary of %s is not what its evidence gives", made.Key)
+		if err != nil || !bytes.Equal(storedDetail, encodedDetail) || !bytes.Equal(stored.encode(), made.encode()) {
+			return fmt.Errorf("the summary of %s is not what its evidence gives", made.key)
 		}
 		return nil
 	})
@@ -148,11 +146,15 @@ func summarise(ctx context.Context, run providers.Key, options triage.Options) (
 	reads := &trace{evidence: options.Evidence, missed: map[providers.Key]bool{}}
 	options.Evidence.Source, options.Evidence.Held, options.Evidence.Catalog = reads, reads, reads
 	s, err := trend.Summarise(ctx, run, options)
-	r := encodedRow{head: head{Key: run, Inputs: reads.keys(func(key providers.Key, _ bool) bool { return !key.Under(run) })}}
+	r := encodedRow{head: head{key: run, run: s.Run}}
+	r.head.setInputs(reads.keys(func(key providers.Key, _ bool) bool { return !key.Under(run) }))
+	if err == nil {
+		err = r.head.setFailures(s.Remembered())
+	}
 	if err != nil {
+		r.head.run = providers.Run{}
 		return r, err
 	}
-	r.head.Run, r.head.Remembered = &s.Run, s.Remembered()
 	r.detail, err = json.Marshal(detail{s, reads.keys(func(_ providers.Key, missed bool) bool { return missed })})
 	return r, err
 }

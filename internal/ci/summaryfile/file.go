@@ -1,16 +1,14 @@
 // Package summaryfile keeps the summaries of a snapshot's runs in derived files, so that each run is diagnosed once.
 //
-// A file is a body in hlx's frames, its frame table, and a trailer. The body is JSON: a detail for each run, and then
-// the list of heads, which is all that most questions need of most runs.
+// A file is a body in hlx's frames, its frame table, and a trailer. The body has a detail for each run, in JSON, and then
+// the heads, which are all that most questions need of most runs.
 package summaryfile
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"io"
 
-	"github.com/hlx/hlx/internal/ci/history"
 	"github.com/hlx/hlx/internal/ci/trend"
 	"github.com/hlx/hlx/internal/storage/store"
 	"github.com/hlx/hlx/providers"
@@ -25,18 +23,6 @@ const (
 
 var errMalformed = errors.New("it is not a file of summaries")
 
-// head is what is known of a run without reading its detail. A run whose record cannot be read has only a Key.
-type head struct {
-	Key providers.Key
-	Run *providers.Run `json:",omitempty"`
-	// Remembered is what history takes.
-	Remembered []history.Failure `json:",omitempty"`
-	// Inputs are the keys and prefixes outside the run's own that the summary was made from.
-	Inputs []providers.Key `json:",omitempty"`
-	// Offset and Bytes locate the detail.
-	Offset, Bytes int64
-}
-
 // detail is a run's summary, with the keys that it lacked.
 type detail struct {
 	trend.Summary
@@ -47,20 +33,20 @@ type writer struct {
 	out    io.Writer
 	frames *store.Writer
 	size   int64
-	heads  []head
+	heads  []byte
 }
 
 func newWriter(out io.Writer) *writer { return &writer{out: out, frames: store.NewWriter(out)} }
 
 func (w *writer) add(h head, encodedDetail []byte) error {
-	h.Offset, h.Bytes = w.size, int64(len(encodedDetail))
-	w.heads, w.size = append(w.heads, h), w.size+h.Bytes
+	h.offset, h.bytes = w.size, int64(len(encodedDetail))
+	w.heads, w.size = append(w.heads, h.encode()...), w.size+h.bytes
 	_, err := w.frames.Write(encodedDetail)
 	return err
 }
 
 func (w *writer) finish() error {
-	if err := json.NewEncoder(w.frames).Encode(w.heads); err != nil {
+	if _, err := w.frames.Write(w.heads); err != nil {
 		return err
 	}
 	record, _, err := w.frames.Finish()
@@ -76,7 +62,7 @@ func (w *writer) finish() error {
 // file is safe for concurrent use.
 type file struct {
 	body  *store.Body
-	heads []head
+	heads []*head
 }
 
 func openFile(content io.ReaderAt, size int64) (*file, error) {
@@ -98,7 +84,8 @@ func openFile(content io.ReaderAt, size int64) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, json.Unmarshal(heads, &f.heads)
+	f.heads, err = decodeHeads(string(heads))
+	return f, err
 }
 
 func readPart(content io.ReaderAt, offset, size int64) ([]byte, error) {
@@ -116,4 +103,4 @@ type row struct {
 	in *file
 }
 
-func (r row) encodedDetail() ([]byte, error) { return readPart(r.in.body, r.Offset, r.Bytes) }
+func (r row) encodedDetail() ([]byte, error) { return readPart(r.in.body, r.offset, r.bytes) }

@@ -46,8 +46,8 @@ func read(s *snapshot.Snapshot) contents {
 			return contents{}
 		}
 		c.files = append(c.files, f)
-		for i := range f.heads {
-			all[f.heads[i].Key] = row{&f.heads[i], f}
+		for _, h := range f.heads {
+			all[h.key] = row{h, f}
 		}
 	}
 	for _, run := range s.Header().Overview().RunKeys() {
@@ -61,17 +61,18 @@ func read(s *snapshot.Snapshot) contents {
 // Run implements trend.Stored.
 func (h Held) Run(key providers.Key) (providers.Run, []history.Failure, bool) {
 	r, found := h.load().rows[key]
-	if !found || r.Run == nil {
+	if !found || r.run.Key == "" {
 		return providers.Run{}, nil, false
 	}
-	return *r.Run, r.Remembered, true
+	failures, isSound := r.failures()
+	return r.run, failures, isSound
 }
 
 // Summary implements trend.Stored. It asks source for what the summary lacked, so that a transcript has the same misses
 // as without it, and a fill can fetch them.
 func (h Held) Summary(ctx context.Context, source providers.Source, key providers.Key) (trend.Summary, bool) {
 	r, found := h.load().rows[key]
-	if !found || r.Run == nil {
+	if !found || r.run.Key == "" {
 		return trend.Summary{}, false
 	}
 	var d detail

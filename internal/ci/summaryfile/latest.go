@@ -32,13 +32,13 @@ func Latest(dir string, files []manifest.Derived, runs []providers.Key) (trend.R
 		if err != nil {
 			return trend.Reader{}, false
 		}
-		for i := range f.heads {
-			c.rows[f.heads[i].Key] = row{&f.heads[i], f}
+		for _, h := range f.heads {
+			c.rows[h.key] = row{h, f}
 		}
 	}
 	reader := trend.Reader{Stored: Held{func() contents { return c }}}
 	for _, run := range runs {
-		if r, found := c.rows[run]; found && r.Run != nil {
+		if r, found := c.rows[run]; found && r.run.Key != "" {
 			reader.Held = append(reader.Held, run)
 		}
 	}

@@ -14,8 +14,6 @@ const (
 	listedRuns = 100
 	// fartherRuns is how far it is searched if none of those is before the run.
 	fartherRuns = 1000
-	// maxSetRuns is the same for a collected set.
-	maxSetRuns = 10_000
 	// nearRuns is how many of a set's runs are read around one, so that a verdict costs the same in a set of any size.
 	nearRuns = 500
 )
@@ -185,18 +183,30 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 		return slices.DeleteFunc(slices.Clone(held), elsewhere), nil
 	}
 	listing, err := b.list(ctx, like, branch, listedRuns)
-	isSet, isFull := !listing.Until.IsZero(), err == nil && len(listing.Runs) == listedRuns
-	switch {
-	case isFull && isSet:
-		listing, err = b.list(ctx, like, branch, maxSetRuns)
-	case isFull && !isBefore(listing.Runs[listedRuns-1], like):
+	if err == nil && !listing.Until.IsZero() {
+		runs, err := b.membersAmong(held, listing)
+		return slices.DeleteFunc(runs, elsewhere), err
+	}
+	if err == nil && len(listing.Runs) == listedRuns && !isBefore(listing.Runs[listedRuns-1], like) {
 		listing, err = b.list(ctx, like, branch, fartherRuns)
 	}
-	runs := slices.DeleteFunc(listing.Runs, elsewhere)
-	if !isSet {
-		runs = around(runs, like, b.Limit)
+	return around(slices.DeleteFunc(listing.Runs, elsewhere), like, b.Limit), err
+}
+
+// membersAmong returns the held runs that a set vouches for, unless some of its members were never collected.
+func (b Baseline) membersAmong(held []providers.Run, set providers.Listing) ([]providers.Run, error) {
+	isMember, collected := setOf(set.Members), 0
+	for _, key := range b.Held {
+		if isMember[key] {
+			collected++
+		}
 	}
-	return runs, err
+	if collected < len(isMember) {
+		return nil, errUnlisted
+	}
+	return slices.DeleteFunc(slices.Clone(held), func(run providers.Run) bool {
+		return !isMember[run.Key] || run.Sequence == 0 && QueuedAt(run).Before(set.Since.Time)
+	}), nil
 }
 
 // isWholeFor judges runs that no list vouches for. With no pass among them, only failures may have been kept, and then
@@ -218,8 +228,9 @@ func (b Baseline) list(ctx context.Context, like providers.Run, branch string, l
 	if err != nil {
 		return providers.Listing{}, err
 	}
-	filter := providers.Filter{Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, EndedWillDo: true, Limit: limit}
-	listing, err := lister.Newest(ctx, b.Evidence, project, filter, &providers.Gaps{})
+	listing, err := lister.Newest(ctx, b.Evidence, project, providers.Filter{
+		Pipeline: like.Pipeline, PipelineID: like.PipelineID, Branch: branch, EndedWillDo: true, MembersWillDo: true, Limit: limit,
+	}, &providers.Gaps{})
 	text.Sort(listing.Runs, providers.NewestFirst)
 	return listing, err
 }
@@ -238,7 +249,8 @@ func around(runs []providers.Run, run providers.Run, limit int) []providers.Run 
 func isBefore(a, b providers.Run) bool { return providers.NewestFirst(a, b) > 0 }
 
 // heldOfPipeline returns the snapshot's other runs of a run's pipeline, newest first.
-func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) (runs []providers.Run, _ error) {
+func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) ([]providers.Run, error) {
+	runs := make([]providers.Run, 0, len(b.Held))
 	for _, key := range b.Held {
 		if key == like.Key || key.Provider() != like.Key.Provider() {
 			continue

@@ -54,10 +54,7 @@ func (r Reader) run(ctx context.Context, key providers.Key) (providers.Run, erro
 // Summarise reads runs, a few at a time. One that the provider or the snapshot does not give is Unread.
 func (r Reader) Summarise(ctx context.Context, runs []providers.Run) ([]Summary, error) {
 	const runsAtOnce = 4
-	isHeld := map[providers.Key]bool{}
-	for _, key := range r.Held {
-		isHeld[key] = true
-	}
+	isHeld := setOf(r.Held)
 	readings, err := providers.ReadEach(ctx, runs, runsAtOnce, func(ctx context.Context, run providers.Run) (Summary, error) {
 		s, err := r.summary(ctx, run.Key, isHeld[run.Key])
 		return s.withOnly(r.OnlyJobs), err
@@ -73,6 +70,14 @@ func (r Reader) Summarise(ctx context.Context, runs []providers.Run) ([]Summary,
 		}
 	}
 	return summaries, nil
+}
+
+func setOf(keys []providers.Key) map[providers.Key]bool {
+	set := make(map[providers.Key]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
 }
 
 // summary reads every job of a held run, since its stored summary does and the two must agree.

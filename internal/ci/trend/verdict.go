@@ -1,7 +1,9 @@
 package trend
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -243,10 +245,11 @@ func (t trial) branch() string {
 
 // Label names a run in a sentence.
 func Label(run providers.Run) string {
-	if run.Number == "" || run.Number[0] < '0' || run.Number[0] > '9' {
-		return run.Number
+	number := cmp.Or(run.Number, path.Base(string(run.Key)))
+	if number[0] < '0' || number[0] > '9' {
+		return number
 	}
-	return "#" + run.Number
+	return "#" + number
 }
 
 func sentences(parts ...string) string {

@@ -96,6 +96,7 @@ func (a *answer) consult(ctx context.Context, store tools.History) {
 		a.warnings = append(a.warnings, "This run was not recorded: "+err.Error())
 	}
 	query := history.Besides(a.Run)
+	query.Branch = "" // The verdicts know the target branch better, and counting its runs takes time.
 	for _, f := range a.Findings {
 		query.Signatures = append(query.Signatures, f.Signature)
 	}
