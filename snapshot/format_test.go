@@ -31,6 +31,7 @@ import (
 var (
 	formatOne      = filepath.Join(testenv.Root(), "testdata", "format-v1", "snapshot")
 	formatOneAlike = filepath.Join(testenv.Root(), "testdata", "format-v1", "alike")
+	formatTwo      = filepath.Join(testenv.Root(), "testdata", "format-v2", "snapshot")
 )
 
 // A panic fails the test, and keeps the reader below as short as the page that it follows.
@@ -69,23 +70,35 @@ func readByTheBook(dir string) map[string]documented {
 			FormatVersion, Keys, RawBytes int
 			ID                            string
 			Index, Pack                   file
+			Packs                         []file
 		}
 	}
-	require(json.Unmarshal(text, &m) == nil && m.Snapshot.FormatVersion == 1, "the manifest")
+	require(json.Unmarshal(text, &m) == nil && m.Snapshot.FormatVersion <= 2, "the manifest")
 	dense := regexp.MustCompile(`[ \t\r\n]`).ReplaceAll(text, nil)
 	for name, sum := range map[string]string{"headerSha256": m.HeaderSHA256, "sha256": m.SHA256} {
 		require(hexSum(dense[:bytes.LastIndex(dense, []byte(`,"`+name+`":`))]) == sum, name)
 	}
-	index, pack := must(os.ReadFile(filepath.Join(dir, "evidence.db"))), must(os.ReadFile(filepath.Join(dir, "evidence.pack")))
-	require(m.Snapshot.Index == file{len(index), hexSum(index)} && m.Snapshot.Pack == file{len(pack), hexSum(pack)}, "a digest")
-	require(bytes.HasPrefix(pack, []byte("hlxpack\n")), "the pack's start")
+	read := func(want file, name ...string) []byte {
+		data := must(os.ReadFile(filepath.Join(dir, filepath.Join(name...))))
+		require(want == file{len(data), hexSum(data)}, "a digest")
+		return data
+	}
+	read(m.Snapshot.Index, "evidence.db")
+	packs := packsByTheBook{areNumbered: m.Snapshot.FormatVersion == 2}
+	if !packs.areNumbered {
+		packs.bytes = append(packs.bytes, read(m.Snapshot.Pack, "evidence.pack"))
+	}
+	for _, pack := range m.Snapshot.Packs {
+		packs.bytes = append(packs.bytes, read(pack, "packs", pack.SHA256+".pack"))
+	}
 
 	db := must(bbolt.Open(filepath.Join(dir, "evidence.db"), 0, &bbolt.Options{ReadOnly: true}))
 	defer db.Close()
 	tx := must(db.Begin(false))
 	defer tx.Rollback() //nolint:errcheck // it only read
 	meta := tx.Bucket([]byte("meta"))
-	require(db.Info().PageSize == 4096 && string(meta.Get([]byte("formatVersion"))) == "1" && string(meta.Get([]byte("id"))) == m.Snapshot.ID, "meta")
+	require(db.Info().PageSize == 4096 && string(meta.Get([]byte("formatVersion"))) == fmt.Sprint(m.Snapshot.FormatVersion), "the version")
+	require(string(meta.Get([]byte("id"))) == m.Snapshot.ID, "meta")
 	held, idLines, rawBytes := map[string]documented{}, "", 0
 	rows := tx.Bucket([]byte("keys")).Cursor()
 	for key, entry := rows.First(); key != nil; key, entry = rows.Next() {
@@ -96,7 +109,7 @@ func readByTheBook(dir string) map[string]documented {
 			d.failure = failure.Kind
 			idLines += fmt.Sprintf("%s !%s\n", key, d.failure)
 		} else {
-			d.body, d.lines, _ = bodyByTheBook(tx.Bucket([]byte("bodies")), entry[9:], pack)
+			d.body, d.lines, _ = bodyByTheBook(tx.Bucket([]byte("bodies")), entry[9:], packs)
 			require(sha256.Sum256([]byte(d.body)) == [32]byte(entry[9:]), "a body's digest")
 			idLines += fmt.Sprintf("%s %x%s\n", key, entry[9:], map[bool]string{true: " +"}[d.more])
 		}
@@ -106,13 +119,23 @@ func readByTheBook(dir string) map[string]documented {
 	return held
 }
 
+type packsByTheBook struct {
+	bytes       [][]byte
+	areNumbered bool
+}
+
 // bodyByTheBook also returns each frame's text, which is what a dictionary is made of.
-func bodyByTheBook(bodies *bbolt.Bucket, digest, pack []byte) (body string, lines int64, texts [][]byte) {
+func bodyByTheBook(bodies *bbolt.Bucket, digest []byte, packs packsByTheBook) (body string, lines int64, texts [][]byte) {
 	location := bytes.NewBuffer(bodies.Get(digest))
 	uvarint := func(from io.ByteReader) int { return int(must(binary.ReadUvarint(from))) }
+	pack := packs.bytes[0]
+	if packs.areNumbered {
+		pack = packs.bytes[uvarint(location)]
+	}
+	require(bytes.HasPrefix(pack, []byte("hlxpack\n")), "the pack's start")
 	frames, flags, dictionaries := bytes.NewBuffer(pack[uvarint(location):]), must(location.ReadByte()), [][]byte{nil}
 	if lines = int64(flags & 1); flags&2 != 0 {
-		_, _, dictionaries = bodyByTheBook(bodies, location.Next(32), pack)
+		_, _, dictionaries = bodyByTheBook(bodies, location.Next(32), packs)
 	}
 	for i := range uvarint(location) {
 		kind, storedBytes, rawBytes, feeds := must(location.ReadByte()), uvarint(location), uvarint(location), uvarint(location)
@@ -169,7 +192,7 @@ func TestTheFormatPageIsEnoughToReadASnapshot(t *testing.T) {
 	}, &manifest.Manifest{}); err != nil {
 		t.Fatal(err)
 	}
-	for _, dir := range []string{formatOne, formatOneAlike, fresh} {
+	for _, dir := range []string{formatOne, formatOneAlike, formatTwo, fresh} {
 		held, opened := readByTheBook(dir), must(snapshot.Open(dir, snapshot.Options{}))
 		for entry, err := range opened.List(t.Context(), "") {
 			want := documented{final: must(entry, err).Final, more: entry.More, lines: entry.Lines, fetchedAtMs: entry.FetchedAt.UnixMilli()}
@@ -198,6 +221,22 @@ func TestTheFormatPageListsEveryKeyPattern(t *testing.T) {
 		if !strings.Contains(page, "\n| `"+class.Pattern+"` |") {
 			t.Errorf("docs/format.md lacks %s", class.Pattern)
 		}
+	}
+}
+
+func TestFormatTwoStillOpens(t *testing.T) {
+	t.Parallel()
+	report := must(snapshot.Validate(t.Context(), formatTwo, snapshot.Options{}))
+	if !report.Valid || report.ID != "156bd3d15870ccd579fd32bf870a9a30d5065db529740f9267c4b95089b05f97" || report.Keys != 52 {
+		t.Fatalf("got %+v", report)
+	}
+	opened := must(snapshot.Open(formatTwo, snapshot.Options{}))
+	defer opened.Close()
+	if attempts := must(opened.ReadManifest()).Attempts; len(attempts) != 57 {
+		t.Errorf("it has %d attempts", len(attempts))
+	}
+	if place, _, err := opened.Place("azdo/acme/web/builds/43"); err != nil || place.Pack != 1 {
+		t.Errorf("the last build lies at %v: %v", place, err)
 	}
 }
 

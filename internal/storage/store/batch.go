@@ -13,6 +13,8 @@ const (
 	maxIdle = 20 * time.Millisecond
 	// maxSession ends a busy one, and with it the mapping, whose pages count as the process's memory.
 	maxSession = 100 * time.Millisecond
+	// maxReads ends one that only reads, which can touch all of a large index in that time, and is cheap to begin again.
+	maxReads = 128
 	// maxContendedSession applies for contentionMemory after the store had to wait for the lock.
 	maxContendedSession = 2 * time.Millisecond
 	contentionMemory    = time.Second
@@ -26,6 +28,7 @@ type batch struct {
 	timer *time.Timer
 	// ends is when the session must end, and resumes when the next may begin.
 	ends, resumes time.Time
+	transactions  int
 }
 
 // access is what a transaction does to the index.
@@ -61,6 +64,7 @@ func (s *Store) attempt(how access, work func(*Tx) error) error {
 	if err := s.join(how != reading); err != nil {
 		return err
 	}
+	b.transactions++
 	b.tx.changes, b.tx.journaled = b.tx.changes[:0], how == journaling
 	err := b.run(work)
 	switch {
@@ -77,7 +81,7 @@ func (s *Store) attempt(how access, work func(*Tx) error) error {
 // join makes sure of a session that is fit for a transaction.
 func (s *Store) join(writable bool) error {
 	b := &s.batch
-	if b.session != nil && (writable && !b.writable() || time.Now().After(b.ends)) {
+	if b.session != nil && (!b.writable() && (writable || b.transactions >= maxReads) || time.Now().After(b.ends)) {
 		s.expire()
 	}
 	if b.session != nil {
@@ -88,7 +92,7 @@ func (s *Store) join(writable bool) error {
 	if b.session, err = s.begin(writable); err != nil {
 		return err
 	}
-	b.ends = time.Now().Add(maxSession)
+	b.ends, b.transactions = time.Now().Add(maxSession), 0
 	if waited := s.waitedAt.Load(); waited != nil && time.Since(*waited) < contentionMemory {
 		b.ends = time.Now().Add(maxContendedSession)
 	}
