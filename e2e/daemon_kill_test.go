@@ -97,7 +97,10 @@ func (k *killedDaemon) readLatest() (held map[providers.Key]string, packs []stri
 	}
 	defer latest.Close()
 	held = map[providers.Key]string{}
-	for entry := range latest.List(k.t.Context(), "") {
+	for entry, err := range latest.List(k.t.Context(), "") {
+		if err != nil {
+			k.t.Fatal(err)
+		}
 		held[entry.Key] = entry.Digest
 	}
 	for _, pack := range latest.Packs() {
