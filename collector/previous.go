@@ -145,11 +145,17 @@ func (s *setRun) isOfThisSeries(earlier, now manifest.Header) bool {
 	return isSamePlace && earlier.Redaction.SecretShapes != s.home().KeepSecretShapes
 }
 
+// sweepRuns is how many runs it takes to check every place that a pack can have. The sweep must not depend on the number of
+// packs, which on a busy job grows in step with the turn. It goes from the last place to the first, as a pack does when
+// older ones are dropped, so that none slips past it.
+const sweepRuns = 16
+
 // inspect decides how much of the previous snapshot the next may take over unread.
 func (s *setRun) inspect(ctx context.Context, p *previous) error {
-	isSound, lost, err := p.snapshot.CheckPack(ctx, s.series.Turn)
+	first := sweepRuns - 1 - s.series.Turn%sweepRuns
+	isSound, lost, err := p.snapshot.CheckPack(ctx, first)
 	for more := 1; s.series.AfterFailure && isSound && more < len(p.snapshot.Packs()); more++ {
-		isSound, lost, err = p.snapshot.CheckPack(ctx, s.series.Turn+int64(more))
+		isSound, lost, err = p.snapshot.CheckPack(ctx, first+int64(more))
 	}
 	if err != nil {
 		return err

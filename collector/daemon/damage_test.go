@@ -72,6 +72,26 @@ func TestDamagedPackCostsOnlyItsRuns(t *testing.T) {
 	w.expect(Complete, unchanged)
 }
 
+func TestBusyJobFindsDamageToItsOldestPack(t *testing.T) {
+	w := newWorld(t, simci.Spec{ID: 1})
+	w.expect(Complete, changed)
+	w.add(simci.Spec{ID: 2})
+	w.expect(Complete, changed)
+	// From here on, the number of runs and that of the packs grow together.
+	w.expect(Complete, unchanged)
+	_, key := w.failedLog(1)
+	w.damageBody(key)
+	damaged := w.open().Packs()[0]
+	for id := int64(3); slices.Contains(w.open().Packs(), damaged); id++ {
+		if id == 3+16 {
+			t.Fatal("16 runs have not found the damage")
+		}
+		w.add(simci.Spec{ID: id})
+		w.expect(Complete, changed)
+	}
+	w.mustBeValid()
+}
+
 func TestDamageToAnExpiredBuildIsAGapAndSparesTheRest(t *testing.T) {
 	w := newWorld(t, simci.Spec{ID: 1})
 	w.expect(Complete, changed)
