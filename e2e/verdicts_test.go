@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,9 @@ import (
 	"github.com/hlx/hlx/internal/testkit/hlxtest"
 	"github.com/hlx/hlx/internal/testkit/simci"
 	"github.com/hlx/hlx/internal/testkit/testenv"
+	"github.com/hlx/hlx/providers"
+	"github.com/hlx/hlx/providers/azdo"
+	"github.com/hlx/hlx/snapshot"
 )
 
 // verdictBuilds makes a build of main for each letter, oldest first: p passed and f failed. The failed pull request that
@@ -68,6 +72,32 @@ func TestOnlyFailuresGiveNoVerdict(t *testing.T) {
 	hlxtest.Replaying(t, live.Path("week")).Run("triage", pull.URL(), "--json").Exits(0).JSON().Has(hlxtest.Want{
 		"advice": "investigate", "findings.0.verdict.kind": "unknown", "findings.0.history.targetBranch": nil,
 		"findings.0.verdict.reason": hlxtest.Containing("as when only failures are collected"),
+	})
+}
+
+// Without the run that passed, the failure would seem to be inherited.
+func TestADamagedRecordInASetGivesNoVerdict(t *testing.T) {
+	t.Parallel()
+	builds, pull := verdictBuilds("pfp*")
+	_, live := hlxtest.Simulate(t, simci.Options{Token: toolsToken}, builds...)
+	live.Run("collect", "azdo-builds", "--query-json", weekOf(pull, ""), "--export", "week").Exits(0)
+	week, err := snapshot.Open(live.Path("week"), snapshot.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	passed := azdo.BuildOf(providers.Resource{Org: pull.Org, Project: pull.Project, BuildID: builds[2].ID})
+	at, _, placeErr := week.Place(azdo.ClassBuild.Of(passed.IDs()).Key())
+	path := live.Path("week", "evidence.pack")
+	pack, readErr := os.ReadFile(path)
+	if err := errors.Join(placeErr, readErr, week.Close()); err != nil {
+		t.Fatal(err)
+	}
+	pack[at.Offset] ^= 1
+	if err := errors.Join(os.WriteFile(path, pack, 0o600), os.RemoveAll(live.Path("week", "derived"))); err != nil {
+		t.Fatal(err)
+	}
+	hlxtest.Replaying(t, live.Path("week")).Run("triage", pull.URL(), "--json").JSON().Has(hlxtest.Want{
+		"advice": "investigate", "findings.*.verdict.kind": []string{"unknown", "unknown"},
 	})
 }
 

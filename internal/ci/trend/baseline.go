@@ -53,6 +53,9 @@ type Baseline struct {
 	Limit int
 	// Unlisted says that the evidence is known to have no list of runs, so that none is asked for.
 	Unlisted bool
+
+	// unread has the failure for each held run whose record cannot be read.
+	unread map[providers.Key]error
 }
 
 // Read returns the runs around one. It reads only the jobs in which that has failures.
@@ -193,13 +196,18 @@ func (b Baseline) runsOn(ctx context.Context, like providers.Run, branch string,
 	return around(slices.DeleteFunc(listing.Runs, elsewhere), like, b.Limit), err
 }
 
-// membersAmong returns the held runs that a set vouches for, unless some of its members were never collected.
+// membersAmong returns the held runs that a set vouches for, unless some of its members were never collected or
+// cannot be read. Any of those may be the run that a verdict turns on.
 func (b Baseline) membersAmong(held []providers.Run, set providers.Listing) ([]providers.Run, error) {
 	isMember, collected := setOf(set.Members), 0
 	for _, key := range b.Held {
-		if isMember[key] {
-			collected++
+		if !isMember[key] {
+			continue
 		}
+		if err := b.unread[key]; err != nil {
+			return nil, err
+		}
+		collected++
 	}
 	if collected < len(isMember) {
 		return nil, errUnlisted
@@ -248,8 +256,9 @@ func around(runs []providers.Run, run providers.Run, limit int) []providers.Run 
 
 func isBefore(a, b providers.Run) bool { return providers.NewestFirst(a, b) > 0 }
 
-// heldOfPipeline returns the snapshot's other runs of a run's pipeline, newest first.
-func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) ([]providers.Run, error) {
+// heldOfPipeline returns the snapshot's other runs of a run's pipeline, newest first. It notes those that it cannot read.
+func (b *Baseline) heldOfPipeline(ctx context.Context, like providers.Run) ([]providers.Run, error) {
+	b.unread = map[providers.Key]error{}
 	runs := make([]providers.Run, 0, len(b.Held))
 	for _, key := range b.Held {
 		if key == like.Key || key.Provider() != like.Key.Provider() {
@@ -258,6 +267,7 @@ func (b Baseline) heldOfPipeline(ctx context.Context, like providers.Run) ([]pro
 		run, err := b.run(ctx, key)
 		switch {
 		case providers.AsError(err) != nil:
+			b.unread[key] = err
 		case err != nil:
 			return nil, err
 		case run.PipelineID == like.PipelineID && run.ID != like.ID:
