@@ -148,7 +148,7 @@ func (s *setRun) isOfThisSeries(earlier, now manifest.Header) bool {
 // sweepRuns is how many runs it takes to check every place that a pack can have. The sweep must not depend on the number of
 // packs, which on a busy job grows in step with the turn. It goes from the last place to the first, as a pack does when
 // older ones are dropped, so that none slips past it.
-const sweepRuns = 16
+const sweepRuns = snapshot.MaxPacks
 
 // inspect decides how much of the previous snapshot the next may take over unread.
 func (s *setRun) inspect(ctx context.Context, p *previous) error {

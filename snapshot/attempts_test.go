@@ -54,7 +54,7 @@ func TestFilesOfAttemptsStayFewAndMostlyLive(t *testing.T) {
 				t.Fatalf("version %d has %+v for build %d", id, m.Attempts[i], run.BuildID)
 			}
 		}
-		if files := len(m.Snapshot.Attempts); files > maxPacks || 2*live < stored {
+		if files := len(m.Snapshot.Attempts); files > MaxPacks || 2*live < stored {
 			t.Fatalf("version %d has %d files, with %d live bytes of %d", id, files, live, stored)
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// sharedFolder holds the files of format 2 that never change, each named by its digest.
 	sharedFolder               = "packs"
 	packSuffix, attemptsSuffix = ".pack", ".attempts.zst"
-	// maxListedFiles bounds the packs, and the files of attempts, of a snapshot. hlx writes no more than maxPacks.
+	// maxListedFiles bounds the packs, and the files of attempts, of a snapshot. hlx writes no more than MaxPacks.
 	maxListedFiles = 256
 )
 

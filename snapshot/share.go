@@ -12,8 +12,8 @@ import (
 	"github.com/hlx/hlx/providers"
 )
 
-// maxPacks is the most that a version has, its own included. Each is an open file for a reader and a layer in a registry.
-const maxPacks = 16
+// MaxPacks is the most that a version has, its own included. Each is an open file for a reader and a layer in a registry.
+const MaxPacks = 16
 
 // shareEarlierPacks links the previous version's packs that are worth keeping, and returns the bodies for the new one.
 func (b *build) shareEarlierPacks() (unpacked []*distinctBody, _ error) {
@@ -95,7 +95,7 @@ func (b *build) packsToKeep() (kept []int) {
 // those together, so that a byte is copied only a few times in its life.
 func toMerge(smallestFirst []int, live []int64) (count int) {
 	var taken int64
-	for count < len(smallestFirst) && (len(smallestFirst)-count >= maxPacks || live[smallestFirst[count]] <= 2*taken) {
+	for count < len(smallestFirst) && (len(smallestFirst)-count >= MaxPacks || live[smallestFirst[count]] <= 2*taken) {
 		taken += live[smallestFirst[count]]
 		count++
 	}

@@ -92,7 +92,7 @@ func TestPacksStayFewAndMostlyLiveAsTheWindowMoves(t *testing.T) {
 		}
 		packs := version.Packs()
 		size := version.header.Snapshot.StoredBytes() - version.header.Snapshot.Index.Bytes
-		if fresh := nextVersion(t, nil, evidence).Packs()[0].Bytes; len(packs) > maxPacks || size > 3*fresh {
+		if fresh := nextVersion(t, nil, evidence).Packs()[0].Bytes; len(packs) > MaxPacks || size > 3*fresh {
 			t.Fatalf("runs %d to %d take %d bytes in %d packs, and %d when packed anew", first, last, size, len(packs), fresh)
 		}
 		if newest := packs[len(packs)-1]; earlier != nil && !slices.Contains(earlier.Packs(), newest) {
