@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,9 +24,23 @@ const (
 var ErrAltered = errors.New("the manifest fails its checksum")
 
 // ReadHeader reads and checks a manifest's header, and stops before the attempts.
-func ReadHeader(r io.Reader) (header Header, err error) {
-	err = newReader(r, MaxHeaderBytes).header(fieldsOf(&header))
+func ReadHeader(r io.Reader) (Header, error) {
+	header, _, err := ReadHeaderAndMark(r)
 	return header, err
+}
+
+// Bookmark is the end of a header that was read, with the checksum up to there.
+type Bookmark struct {
+	offset int64
+	sum    []byte
+}
+
+// ReadHeaderAndMark is ReadHeader for a caller who may want the rest later.
+func ReadHeaderAndMark(r io.Reader) (header Header, _ Bookmark, _ error) {
+	in := newReader(r, MaxHeaderBytes)
+	err := in.header(fieldsOf(&header))
+	sum, unsaved := in.sum.hash.(encoding.BinaryMarshaler).MarshalBinary()
+	return header, Bookmark{in.hashed, sum}, cmp.Or(err, unsaved)
 }
 
 // Read reads and checks a whole manifest.
@@ -37,12 +52,23 @@ func Read(r io.Reader) (m *Manifest, err error) {
 	return m, err
 }
 
-// Walk checks a whole manifest without decoding its header. It hands over one attempt at a time, and returns the byte
-// downloads.
-func Walk(r io.Reader, visit func(Attempt)) ([]json.RawMessage, error) {
-	in := newReader(r, MaxBytes)
-	if err := in.header(nil); err != nil {
-		return nil, err
+// Walk checks the rest of the same manifest, which r gives from its start. It hands over one attempt at a time, and
+// returns the byte downloads.
+func (b Bookmark) Walk(r io.Reader, visit func(Attempt)) ([]json.RawMessage, error) {
+	text := logtext.Decode(io.LimitReader(r, MaxBytes))
+	if _, err := io.CopyN(io.Discard, text, b.offset); err != nil {
+		return nil, unreadable(err)
+	}
+	// A member stands in for the header, so that the decoder is inside an object.
+	const standIn = `{"":""`
+	in := &reader{sum: newChecksum(), hashed: int64(len(standIn))}
+	in.json = json.NewDecoder(io.MultiReader(strings.NewReader(standIn), io.TeeReader(text, &in.unhashed)))
+	err := in.sum.hash.(encoding.BinaryUnmarshaler).UnmarshalBinary(b.sum)
+	for tokens := 0; tokens < 3 && err == nil; tokens++ {
+		_, err = in.json.Token()
+	}
+	if err != nil {
+		return nil, unreadable(err)
 	}
 	return in.rest(visit)
 }

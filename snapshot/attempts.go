@@ -51,7 +51,7 @@ func (s *Snapshot) walkManifest(visit func(manifest.Attempt)) (downloads []json.
 		return nil, err
 	}
 	defer file.Close()
-	if downloads, err = manifest.Walk(file, visit); err != nil {
+	if downloads, err = s.afterHeader.Walk(file, visit); err != nil {
 		return nil, problemOf(ManifestName, err)
 	}
 	return downloads, nil

@@ -19,6 +19,7 @@ import (
 type Snapshot struct {
 	dir          string
 	header       manifest.Header
+	afterHeader  manifest.Bookmark
 	index        *index
 	packs        []*os.File
 	dictionaries dictionaries
@@ -50,11 +51,10 @@ func openAt(path string, options Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := readHeader(dir)
+	s, err := withHeader(dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}
 	if err := s.openFiles(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -97,28 +97,40 @@ func openFile(dir, name string) (*os.File, int64, error) {
 	return file, info.Size(), nil
 }
 
-func readHeader(dir string) (manifest.Header, error) {
+// withHeader returns a snapshot whose other files are not open yet. Even with an error it has what was read.
+func withHeader(dir string) (*Snapshot, error) {
+	s := &Snapshot{dir: dir, dictionaries: newDictionaries()}
 	file, _, err := openFile(dir, ManifestName)
 	if err != nil {
-		return manifest.Header{}, err
+		return s, err
 	}
 	defer file.Close()
-	header, err := manifest.ReadHeader(file)
+	s.header, s.afterHeader, err = manifest.ReadHeaderAndMark(file)
+	return s, checkHeader(s.header, err)
+}
+
+func readHeader(dir string) (manifest.Header, error) {
+	s, err := withHeader(dir)
+	return s.header, err
+}
+
+// checkHeader takes the error of reading it too.
+func checkHeader(header manifest.Header, err error) error {
 	// A newer format may check its manifest in another way, so the version comes first.
 	if version := header.Snapshot.FormatVersion; version > FormatVersion {
 		problem := newerFormat(version)
 		if err != nil {
 			problem.Remedy += "; if this is the latest, the manifest is damaged: " + fetchAgain
 		}
-		return header, problem
+		return problem
 	}
 	if err != nil {
-		return header, problemOf(ManifestName, err)
+		return problemOf(ManifestName, err)
 	}
 	if header.Snapshot.FormatVersion < 1 {
-		return header, damaged("the manifest describes no snapshot")
+		return damaged("the manifest describes no snapshot")
 	}
-	return header, CheckNames(header.Snapshot.Contents)
+	return CheckNames(header.Snapshot.Contents)
 }
 
 func newerFormat(version int) *Problem {

@@ -81,11 +81,11 @@ func (v *validator) checkAt(ctx context.Context, path string, options Options) e
 	if err != nil {
 		return err
 	}
-	header, err := readHeader(dir)
+	s, err := withHeader(dir)
 	if err != nil {
 		return problemOf(ManifestName, err)
 	}
-	v.check(ctx, &Snapshot{dir: dir, header: header, dictionaries: newDictionaries()}, options)
+	v.check(ctx, s, options)
 	return nil
 }
 

@@ -65,7 +65,7 @@ func (k *Checkpoint) Reset(ctx context.Context, provider string) error {
 }
 
 // pinsAtOnce bounds a transaction, since all the pages that one touches are in memory until it ends.
-const pinsAtOnce = 2048
+const pinsAtOnce = 512
 
 func (k *Checkpoint) unpin(part *partition) (err error) {
 	for hasMore := part.Exists(); hasMore && err == nil; {

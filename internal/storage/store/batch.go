@@ -13,8 +13,8 @@ const (
 	maxIdle = 20 * time.Millisecond
 	// maxSession ends a busy one, and with it the mapping, whose pages count as the process's memory.
 	maxSession = 100 * time.Millisecond
-	// maxReads ends one that only reads, which can touch all of a large index in that time, and is cheap to begin again.
-	maxReads = 128
+	// maxReads ends one sooner on a large index, all of which could be read in that time.
+	maxReads, largeIndexBytes = 64, 16 << 20
 	// maxContendedSession applies for contentionMemory after the store had to wait for the lock.
 	maxContendedSession = 2 * time.Millisecond
 	contentionMemory    = time.Second
@@ -28,7 +28,11 @@ type batch struct {
 	timer *time.Timer
 	// ends is when the session must end, and resumes when the next may begin.
 	ends, resumes time.Time
-	transactions  int
+	reads         int
+}
+
+func (b *batch) hasMappedMuch() bool {
+	return b.reads >= maxReads && b.tx.bolt.Size() > largeIndexBytes
 }
 
 // access is what a transaction does to the index.
@@ -64,7 +68,9 @@ func (s *Store) attempt(how access, work func(*Tx) error) error {
 	if err := s.join(how != reading); err != nil {
 		return err
 	}
-	b.transactions++
+	if how == reading {
+		b.reads++
+	}
 	b.tx.changes, b.tx.journaled = b.tx.changes[:0], how == journaling
 	err := b.run(work)
 	switch {
@@ -81,7 +87,7 @@ func (s *Store) attempt(how access, work func(*Tx) error) error {
 // join makes sure of a session that is fit for a transaction.
 func (s *Store) join(writable bool) error {
 	b := &s.batch
-	if b.session != nil && (!b.writable() && (writable || b.transactions >= maxReads) || time.Now().After(b.ends)) {
+	if b.session != nil && (writable && !b.writable() || time.Now().After(b.ends) || b.hasMappedMuch()) {
 		s.expire()
 	}
 	if b.session != nil {
@@ -92,7 +98,7 @@ func (s *Store) join(writable bool) error {
 	if b.session, err = s.begin(writable); err != nil {
 		return err
 	}
-	b.ends, b.transactions = time.Now().Add(maxSession), 0
+	b.ends, b.reads = time.Now().Add(maxSession), 0
 	if waited := s.waitedAt.Load(); waited != nil && time.Since(*waited) < contentionMemory {
 		b.ends = time.Now().Add(maxContendedSession)
 	}
