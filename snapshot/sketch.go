@@ -40,7 +40,8 @@ func sketch(text []byte) []uint32 {
 	}
 	slices.Sort(features)
 	features = slices.Compact(features)
-	return features[:min(sketchSize, len(features))]
+	// A base's sketch is kept, and must not keep all the samples with it.
+	return slices.Clone(features[:min(sketchSize, len(features))])
 }
 
 // likeness finds, among the bodies that stand alone, the one most like another.
