@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -141,15 +140,8 @@ func (b *build) shareEarlierAttempts(runs []*manifest.Run) (map[int]int, error) 
 		}
 		live[run.Place.File] += run.Place.Bytes
 	}
-	var worthy []int
-	for number, file := range files {
-		if 2*live[number] >= file.Bytes {
-			worthy = append(worthy, number)
-		}
-	}
-	slices.SortStableFunc(worthy, func(x, y int) int { return cmp.Compare(live[x], live[y]) })
 	numbers := map[int]int{}
-	for _, number := range slices.Sorted(slices.Values(worthy[toMerge(worthy, live):])) {
+	for _, number := range worthKeeping(files, 0, live) {
 		file := files[number]
 		if err := linkOrCopy(pathIn(b.Previous.dir, file.Name), pathIn(b.dir, file.Name)); err != nil {
 			return nil, err

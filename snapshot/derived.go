@@ -56,11 +56,12 @@ func (d *Derivation) Add(label manifest.Derived, write func(io.Writer) error) er
 
 // Keep takes over a file of the previous version.
 func (d *Derivation) Keep(file DerivedFile) error {
-	return d.place(file.Derived, func(path string) error { return linkOrCopy(pathIn(d.Previous.dir, nameOfDerived(file.Derived)), path) })
+	earlier := pathIn(d.Previous.dir, fileOfDerived(file.Derived).Name)
+	return d.place(file.Derived, func(path string) error { return linkOrCopy(earlier, path) })
 }
 
 func (d *Derivation) place(file manifest.Derived, create func(path string) error) error {
-	path := pathIn(d.Snapshot.dir, nameOfDerived(file))
+	path := pathIn(d.Snapshot.dir, fileOfDerived(file).Name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -73,15 +74,15 @@ func (d *Derivation) place(file manifest.Derived, create func(path string) error
 	return os.RemoveAll(pathIn(d.Snapshot.dir, "derived.tmp"))
 }
 
-func nameOfDerived(file manifest.Derived) string {
-	return derivedFolder + "/" + file.Kind + "-" + file.Version + "/" + file.SHA256
+func fileOfDerived(file manifest.Derived) manifest.File {
+	return manifest.File{Name: derivedFolder + "/" + file.Kind + "-" + file.Version + "/" + file.SHA256, Bytes: file.Bytes, SHA256: file.SHA256}
 }
 
 // DerivedFiles names the derived files that a manifest lists. It leaves out any whose name hlx would not have made, so
 // that each can be used as a path.
 func DerivedFiles(contents manifest.Contents) (files []manifest.File) {
 	for _, derived := range contents.Derived {
-		file := manifest.File{Name: nameOfDerived(derived), Bytes: derived.Bytes, SHA256: derived.SHA256}
+		file := fileOfDerived(derived)
 		if derivedName().MatchString(file.Name) && !slices.Contains(files, file) {
 			files = append(files, file)
 		}
@@ -119,27 +120,30 @@ func (s *Snapshot) Derived(kind, version string) (files []DerivedFile, isWhole b
 
 // OpenDerived opens one file of a snapshot's folder, which the caller closes. It returns nil for one that is missing or damaged.
 func OpenDerived(dir string, derived manifest.Derived) *os.File {
-	return new(derivedFiles).get(dir, derived)
-}
-
-// get returns nil for a file that is missing or damaged.
-func (f *derivedFiles) get(dir string, derived manifest.Derived) *os.File {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	want := manifest.File{Name: nameOfDerived(derived), Bytes: derived.Bytes, SHA256: derived.SHA256}
-	if file, isKnown := f.open[want.Name]; isKnown || !derivedName().MatchString(want.Name) {
-		return file
+	want := fileOfDerived(derived)
+	if !derivedName().MatchString(want.Name) {
+		return nil
 	}
 	file, err := openSized(dir, want.Name, want)
 	if err == nil && compareDigest(want.Name, file, want) != nil {
 		file.Close()
-		file = nil
+		return nil
 	}
+	return file
+}
+
+// get is OpenDerived, once for each file.
+func (f *derivedFiles) get(dir string, derived manifest.Derived) *os.File {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.open == nil {
 		f.open = map[string]*os.File{}
 	}
-	f.open[want.Name] = file
-	return file
+	name := fileOfDerived(derived).Name
+	if _, isKnown := f.open[name]; !isKnown {
+		f.open[name] = OpenDerived(dir, derived)
+	}
+	return f.open[name]
 }
 
 func (f *derivedFiles) close() {

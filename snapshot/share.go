@@ -61,7 +61,7 @@ func (b *build) findEarlier(tx *bbolt.Tx) (err error) {
 	return nil
 }
 
-// packsToKeep leaves out a pack that is under half live and, if there are still too many, the smallest.
+// packsToKeep returns the numbers of the previous version's packs that this one links.
 func (b *build) packsToKeep() (kept []int) {
 	packs := b.Previous.Packs()
 	live := make([]int64, len(packs))
@@ -70,25 +70,28 @@ func (b *build) packsToKeep() (kept []int) {
 			live[body.at.pack] += body.at.record.StoredSize()
 		}
 	}
-	var worthy, doomed []int
-	for number, pack := range packs {
-		if live[number] > 0 && 2*live[number] >= pack.Bytes-int64(len(packMagic)) {
-			worthy = append(worthy, number)
-		} else if live[number] > 0 {
-			doomed = append(doomed, number)
-		}
-	}
-	slices.SortStableFunc(worthy, func(x, y int) int { return cmp.Compare(live[x], live[y]) })
-	merged := toMerge(worthy, live)
-	kept = slices.Clone(worthy[merged:])
+	kept = worthKeeping(packs, int64(len(packMagic)), live)
 	// Damage must not be copied, or fail the export. It stays where CheckPack will find it.
-	for _, number := range slices.Concat(doomed, worthy[:merged]) {
-		if !b.Previous.isPackSound(number) {
+	for number := range packs {
+		if live[number] > 0 && !slices.Contains(kept, number) && !b.Previous.isPackSound(number) {
 			kept = append(kept, number)
 		}
 	}
 	slices.Sort(kept)
 	return kept
+}
+
+// worthKeeping returns, in order, the numbers of the files that are at least half live past their heads, less the
+// smallest if there are still too many.
+func worthKeeping(files []manifest.File, headBytes int64, live []int64) []int {
+	var worthy []int
+	for number, file := range files {
+		if live[number] > 0 && 2*live[number] >= file.Bytes-headBytes {
+			worthy = append(worthy, number)
+		}
+	}
+	slices.SortStableFunc(worthy, func(x, y int) int { return cmp.Compare(live[x], live[y]) })
+	return slices.Sorted(slices.Values(worthy[toMerge(worthy, live):]))
 }
 
 // toMerge counts the smallest packs that go into the new one. It also takes each next one that is not much larger than

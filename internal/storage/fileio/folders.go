@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,22 +78,16 @@ func Absolute(path string) string {
 
 // TreeBytes adds up the files below a folder.
 func TreeBytes(root string) (total int64) {
-	// Other processes remove files meanwhile, so what cannot be read counts as nothing.
-	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				total += info.Size()
-			}
-		}
-		return nil
-	})
+	for file := range filesBelow(root) {
+		total += file.Size()
+	}
 	return total
 }
 
 // LinkedBytes returns the size of the files below one folder that are hard links of files below another.
 func LinkedBytes(root, other string) (total int64) {
-	others := filesBelow(other)
-	for _, file := range filesBelow(root) {
+	others := slices.Collect(filesBelow(other))
+	for file := range filesBelow(root) {
 		if slices.ContainsFunc(others, func(twin fs.FileInfo) bool { return os.SameFile(file, twin) }) {
 			total += file.Size()
 		}
@@ -100,12 +95,15 @@ func LinkedBytes(root, other string) (total int64) {
 	return total
 }
 
-func filesBelow(root string) (files []fs.FileInfo) {
-	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, info)
-		}
-		return nil
-	})
-	return files
+// filesBelow passes over what cannot be read, since other processes remove files meanwhile.
+func filesBelow(root string) iter.Seq[fs.FileInfo] {
+	return func(yield func(fs.FileInfo) bool) {
+		_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+			info, err := os.Lstat(path)
+			if err == nil && info.Mode().IsRegular() && !yield(info) {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
 }
